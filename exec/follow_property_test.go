@@ -23,7 +23,7 @@ var followSeeds = flag.Int("follow-seeds", 200, "how many random followed querie
 // streamCase is a random query, with random streams and settings. One seed gives one case.
 type streamCase struct {
 	streamQueries
-	t          *testing.T
+	t          testing.TB
 	sql        string
 	topics     *exectest.Topics
 	partitions map[string]int
@@ -46,7 +46,7 @@ func eachStreamCase(t *testing.T, seeds int, test func(*streamCase)) {
 	}
 }
 
-func newStreamCase(t *testing.T, seed uint64) *streamCase {
+func newStreamCase(t testing.TB, seed uint64) *streamCase {
 	c := &streamCase{t: t, topics: exectest.NewTopics(), partitions: map[string]int{}}
 	c.Rand = rand.New(rand.NewPCG(seed, 6))
 	c.sql = c.relation(c.IntN(3))

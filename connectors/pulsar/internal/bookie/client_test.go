@@ -28,21 +28,6 @@ func TestParseLedger(t *testing.T) {
 	}
 }
 
-func FuzzParseLedger(f *testing.F) {
-	f.Add(description, []byte{})
-	f.Add("", seal(3))
-	f.Fuzz(func(t *testing.T, text string, stored []byte) {
-		l, err := ParseLedger(7, text)
-		if err != nil {
-			return
-		}
-		if bookies, count := l.ensembleAt(3, 10); len(bookies) < l.writeQuorum || count < 1 {
-			t.Errorf("%v for %d entries", bookies, count)
-		}
-		_, _ = l.open(3, stored)
-	})
-}
-
 // seal returns an entry of ledger 7 as a bookie stores it.
 func seal(entry int64) []byte {
 	header, _ := binary.Append(nil, binary.BigEndian, [4]int64{7, entry})

@@ -1,0 +1,47 @@
+package file
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"unicode/utf8"
+)
+
+// fuzzFile checks that a file of any content gives rows of valid text or an error, and no panic or hang.
+func fuzzFile(f *testing.F, name string) {
+	path := filepath.Join(f.TempDir(), name)
+	f.Fuzz(func(t *testing.T, content []byte) {
+		must(t, os.WriteFile(path, content, 0o600))
+		q := newQuery(t, path)
+		for rows, err := 0, q.start(); err == nil && rows < 100_000; {
+			var more []string
+			more, _, err = q.step()
+			for _, row := range more {
+				if rows++; !utf8.ValidString(row) {
+					t.Fatalf("%q is not UTF-8", row)
+				}
+			}
+		}
+	})
+}
+
+func FuzzCSV(f *testing.F) {
+	for _, content := range []string{
+		"name,total,day\n\"a, \"\"b\"\"\",1234.50,2024-01-31\nc,,2024-02-01\n",
+		"\uFEFFsep=;\r\nname;total;day\r\n;EUR;\r\na;1.234,50;31.01.2024\r\nTotal;1.234,50;\r\n",
+		"Report\n\nok\tat\tn\nTRUE\t1/31/2024 1:05 PM\t(1.5)\nfalse\tFeb 1, 2024\t-inf\n",
+		"\xff\xfea\x00|\x00b\x00\n\x001\x00|\x002\x00",
+	} {
+		f.Add([]byte(content))
+	}
+	fuzzFile(f, "data.csv")
+}
+
+func FuzzParquet(f *testing.F) {
+	content, err := os.ReadFile("testdata/types.parquet")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(content)
+	fuzzFile(f, "data.parquet")
+}
