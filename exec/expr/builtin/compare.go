@@ -3,9 +3,11 @@ package builtin
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	fn "github.com/pulsq/pulsq/exec/expr/function"
+	"github.com/pulsq/pulsq/internal/int128"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -59,22 +61,20 @@ func comparison(r relation) fn.Impl {
 
 func wideComparison(r relation) fn.Impl {
 	return fn.Batch(func(c *fn.Call) error {
-		a, b, out := c.Args[0].Wides, c.Args[1].Wides, fn.Results[bool](c)
-		below, above, same := r&less != 0, r&greater != 0, r&equal != 0
+		a, b, out := fn.Arg[int128.Int](c, 0), fn.Arg[int128.Int](c, 1), fn.Results[bool](c)
 		for i := range out {
-			// The difference of two numbers of 38 digits can wrap around, and then has the wrong sign.
-			difference, fits := a[i].Sub(b[i])
-			result := above
-			if difference.Hi < 0 == fits {
-				result = below
-			}
-			if a[i] == b[i] {
-				result = same
-			}
-			out[i] = result
+			out[i] = r>>(1+wideBelow(b[i], a[i])-wideBelow(a[i], b[i]))&1 == 1
 		}
 		return nil
 	})
+}
+
+// wideBelow is 1 if a < b, and otherwise 0. It does not branch.
+func wideBelow(a, b int128.Int) uint64 {
+	const sign = 1 << 63
+	_, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	_, borrow = bits.Sub64(uint64(a.Hi)^sign, uint64(b.Hi)^sign, borrow)
+	return borrow
 }
 
 func orderedComparison[T int64 | float64 | string](r relation) fn.Impl {

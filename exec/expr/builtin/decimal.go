@@ -69,11 +69,25 @@ func decimalArithmetic(op byte) fn.Impl {
 // product can have too many digits. It reports whether they did.
 func multiplyNarrow(c *fn.Call) bool {
 	var spill int64
-	out := fn.Results[int128.Int](c)
-	for i := range out {
-		a, b := scalar.DecimalAt(c.Args[0], i), scalar.DecimalAt(c.Args[1], i)
-		spill |= (a.Hi ^ int64(a.Lo)>>63) | (b.Hi ^ int64(b.Lo)>>63)
-		out[i] = int128.Product(int64(a.Lo), int64(b.Lo))
+	x, y, out := c.Args[0], c.Args[1], fn.Results[int128.Int](c)
+	if y.Layout == vec.Ints {
+		x, y = y, x
+	}
+	switch {
+	case y.Layout == vec.Ints:
+		for i, a := range x.Ints[:len(out)] {
+			out[i] = int128.Product(a, y.Ints[i])
+		}
+	case x.Layout == vec.Ints:
+		shorts := x.Ints[:len(out)]
+		for i, b := range y.Wides[:len(out)] {
+			out[i], spill = int128.Product(shorts[i], int64(b.Lo)), spill|(b.Hi^int64(b.Lo)>>63)
+		}
+	default:
+		for i, a := range x.Wides[:len(out)] {
+			b := y.Wides[i]
+			out[i], spill = int128.Product(int64(a.Lo), int64(b.Lo)), spill|(a.Hi^int64(a.Lo)>>63)|(b.Hi^int64(b.Lo)>>63)
+		}
 	}
 	return spill == 0
 }

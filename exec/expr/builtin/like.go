@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	fn "github.com/pulsq/pulsq/exec/expr/function"
+	"github.com/pulsq/pulsq/exec/expr/search"
 	"github.com/pulsq/pulsq/internal/usererr"
 )
 
@@ -117,11 +118,18 @@ func (p *likePattern) cutPrefix(text, part string) (rest string, ok bool) {
 
 // after returns what follows the first match of part.
 func (p *likePattern) after(text, part string) (rest string, ok bool) {
-	if p.plain {
-		_, rest, ok = strings.Cut(text, part)
-		return rest, ok
+	start := part
+	if !p.plain {
+		start, _, _ = strings.Cut(part, string([]byte{anyCharacter}))
 	}
 	for ; ; text = text[characterSize(text):] {
+		at := search.Index(text, start)
+		if at < 0 {
+			return "", false
+		}
+		if text = text[at:]; len(start) == len(part) {
+			return text[len(part):], true
+		}
 		if rest, ok = p.cutPrefix(text, part); ok || text == "" {
 			return rest, ok
 		}

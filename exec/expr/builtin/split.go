@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	fn "github.com/pulsq/pulsq/exec/expr/function"
+	"github.com/pulsq/pulsq/exec/expr/search"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -15,7 +16,7 @@ func splitFunctions() []*fn.Definition {
 		define("split", "The parts between delimiters; with a limit, the last part holds the rest.", "split('a,b,c', ',')",
 			on("varchar, varchar -> array(varchar)", fn.Rows(split)), on("varchar, varchar, bigint -> array(varchar)", fn.Rows(split))),
 		define("split_part", "The nth part between delimiters, counted from 1, or NULL.", "split_part('a,b,c', ',', 2)",
-			on("varchar, varchar, bigint -> varchar", fn.Try3(splitPart))),
+			on("varchar, varchar, bigint -> varchar", fn.Batch(splitParts))),
 		define("split_to_map", "A map from text, given what parts the entries and what parts a key from its value.", "split_to_map('a=1,b=2', ',', '=')",
 			on("varchar, varchar, varchar -> map(varchar, varchar)", fn.Rows(func(c *fn.Call, i int) error {
 				if err := splitPairs(c, i, c.Out.Children[0], c.Out.Children[1]); err != nil {
@@ -43,35 +44,39 @@ func split(c *fn.Call, i int) error {
 	if delimiter == "" || limit <= 0 {
 		return usererr.Dataf("split needs a delimiter that is not empty, and a limit above 0")
 	}
-	parts := c.Out.Children[0]
-	for ; limit > 1; limit-- {
-		part, rest, found := strings.Cut(s, delimiter)
-		if !found {
+	parts, from := c.Out.Children[0], 0
+	for at := range search.All(s, delimiter) {
+		if limit--; limit == 0 {
 			break
 		}
-		parts.AppendRef(part)
-		s = rest
+		parts.AppendRef(s[from:at])
+		from = at + len(delimiter)
 	}
-	parts.AppendRef(s)
+	parts.AppendRef(s[from:])
 	c.Out.EndList()
 	return nil
 }
 
-func splitPart(s, delimiter string, n int64) (string, error) {
-	switch {
-	case n <= 0:
-		return "", usererr.Dataf("split_part counts from 1, not %d", n)
-	case delimiter == "":
-		s = skipCharacters(s, n-1)
-		return firstCharacters(s, 1), nullUnless(s != "")
-	}
-	for {
-		part, rest, found := strings.Cut(s, delimiter)
-		if n--; n == 0 || !found {
-			return part, nullUnless(n == 0)
+func splitParts(c *fn.Call) error {
+	texts, delimiters, numbers, out := fn.Arg[string](c, 0), fn.Arg[string](c, 1), fn.Arg[int64](c, 2), fn.Results[string](c)
+	for i, s := range texts {
+		var found bool
+		switch n := numbers[i]; {
+		case n <= 0:
+			if err := c.Fail(i, usererr.Dataf("split_part counts from 1, not %d", n)); err != nil {
+				return err
+			}
+		case delimiters[i] == "":
+			out[i] = firstCharacters(skipCharacters(s, n-1), 1)
+			found = out[i] != ""
+		default:
+			out[i], found = search.Field(s, delimiters[i], n)
 		}
-		s = rest
+		if !found {
+			c.Out.SetNull(i)
+		}
 	}
+	return nil
 }
 
 func splitPairs(c *fn.Call, i int, keys, values *vec.Vector) error {

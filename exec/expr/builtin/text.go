@@ -1,16 +1,14 @@
 package builtin
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	fn "github.com/pulsq/pulsq/exec/expr/function"
+	"github.com/pulsq/pulsq/exec/expr/search"
 	"github.com/pulsq/pulsq/internal/usererr"
-	"github.com/pulsq/pulsq/internal/vec"
 )
 
 func textFunctions() []*fn.Definition {
@@ -27,7 +25,7 @@ func textFunctions() []*fn.Definition {
 			on("varchar, bigint -> varchar", fn.Compute(substring).Safe()), on("varchar, bigint, bigint -> varchar", fn.Compute(substring).Safe()),
 			on("varbinary, bigint -> varbinary", fn.Compute(subbytes).Safe()), on("varbinary, bigint, bigint -> varbinary", fn.Compute(subbytes).Safe())),
 		define("strpos", "The position, from 1, of the first or nth occurrence of a part, or 0; a negative n counts from the end.", "strpos('banana', 'an')",
-			on("varchar, varchar -> bigint", fn.Map2(func(s, part string) int64 { return positionAt(s, strings.Index(s, part)) })),
+			on("varchar, varchar -> bigint", fn.Map2(func(s, part string) int64 { return positionAt(s, search.Index(s, part)) })),
 			on("varchar, varchar, bigint -> bigint", fn.Try3(nthPosition))),
 		define("starts_with", "Whether text begins with a prefix.", "starts_with('stream', 'st')", on("varchar, varchar -> boolean", fn.Map2(strings.HasPrefix))),
 		trimming("trim", "both ends", strings.TrimFunc, strings.Trim),
@@ -47,60 +45,6 @@ func textFunctions() []*fn.Definition {
 
 func concatOverloads() []fn.Overload {
 	return append(forEach([]string{"varchar", "varbinary"}, "$, $... -> $", fn.Build(concat)), arrayConcatOverloads()...)
-}
-
-// Text is read eight bytes at a time where it can be. These have the lowest and the highest bit of each byte.
-const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x80 * lowBits
-)
-
-// textLength counts the bytes that do not continue a character.
-func textLength(s string) int64 {
-	length, rest := len(s), vec.Bytes(s)
-	for ; len(rest) >= 8; rest = rest[8:] {
-		word := binary.LittleEndian.Uint64(rest)
-		length -= bits.OnesCount64(word &^ (word << 1) & highBits)
-	}
-	for _, b := range rest {
-		if !utf8.RuneStart(b) {
-			length--
-		}
-	}
-	return int64(length)
-}
-
-// skipCharacters returns s without its first n characters.
-func skipCharacters(s string, n int64) string {
-	for i := range len(s) {
-		if utf8.RuneStart(s[i]) {
-			if n--; n < 0 {
-				return s[i:]
-			}
-		}
-	}
-	return ""
-}
-
-func firstCharacters(s string, n int64) string { return s[:len(s)-len(skipCharacters(s, n))] }
-
-// changeCase flips the ASCII letters that start at first, and gives other characters to change.
-func changeCase(first byte, change func(rune) rune) fn.Impl {
-	return fn.Build1(func(dst []byte, s string) []byte {
-		for ; len(s) >= 8; s = s[8:] {
-			word := binary.LittleEndian.Uint64(vec.Bytes(s))
-			if word&highBits != 0 {
-				break
-			}
-			// Each sum carries into a byte's highest bit from the first letter on, or from past the last.
-			letters := (word + uint64(0x80-first)*lowBits) &^ (word + uint64(0x80-first-26)*lowBits) & highBits
-			dst = binary.LittleEndian.AppendUint64(dst, word^letters>>2)
-		}
-		for _, r := range s {
-			dst = utf8.AppendRune(dst, change(r))
-		}
-		return dst
-	})
 }
 
 func concat(dst []byte, c *fn.Call, i int) ([]byte, error) {
@@ -176,7 +120,7 @@ func nthPosition(s, part string, n int64) (int64, error) {
 	}
 	offset := -1
 	for ; n > 0; n-- {
-		next := strings.Index(s[offset+1:], part)
+		next := search.Index(s[offset+1:], part)
 		if next < 0 {
 			return 0, nil
 		}
@@ -215,13 +159,13 @@ func replace(dst []byte, c *fn.Call, i int) ([]byte, error) {
 	if old == "" {
 		return append(dst, strings.ReplaceAll(s, old, replacement)...), nil
 	}
-	for {
-		before, after, found := strings.Cut(s, old)
-		if dst = append(dst, before...); !found {
-			return dst, nil
+	from := 0
+	for at := range search.All(s, old) {
+		if dst, from = append(dst, s[from:at]...), at+len(old); replacement != "" {
+			dst = append(dst, replacement...)
 		}
-		dst, s = append(dst, replacement...), after
 	}
+	return append(dst, s[from:]...), nil
 }
 
 func reverseText(dst []byte, s string) []byte {

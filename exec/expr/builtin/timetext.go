@@ -55,18 +55,31 @@ func formatTime(compile func(string) (*timefmt.Layout, error)) fn.Impl {
 			return layout, err
 		}
 		layouts := memo[*timefmt.Layout]{parse: checked}
+		// A plain call has one layout, and times that are wall-clock times as they stand.
+		plain := zoneless && s.Args[0].Precision <= 3 && s.Constants[1] != nil
 		var buffer []byte
 		return fn.Batch(func(c *fn.Call) error {
 			// Neighbouring rows mostly have the same text: that of the wall-clock times from start up to end.
 			var last *timefmt.Layout
 			var start, end int64
 			var text string
-			return fn.Fill(c, func(i int) (string, error) {
+			times, out := c.Args[0], fn.Results[string](c)
+			for i := range out {
+				if plain && times.Ints[i] >= start && times.Ints[i] < end {
+					out[i] = text
+					continue
+				}
+				if c.IsNull(i) {
+					continue
+				}
 				layout, err := layouts.get(c.Args[1].Strs[i])
 				if err != nil {
-					return "", err
+					if err = c.Fail(i, err); err != nil {
+						return err
+					}
+					continue
 				}
-				t := scalar.InstantAt(c.Args[0], i)
+				t := scalar.InstantAt(times, i)
 				if zoneless && s.Args[0].Precision > 3 {
 					t = t.Round(3)
 				}
@@ -75,8 +88,9 @@ func formatTime(compile func(string) (*timefmt.Layout, error)) fn.Impl {
 					buffer, start = layout.Append(buffer[:0], t), floorTo(wall, max(step, 1))
 					last, end, text = layout, start+step, c.Out.Keep(vec.String(buffer))
 				}
-				return text, nil
-			})
+				out[i] = text
+			}
+			return nil
 		})
 	})
 }

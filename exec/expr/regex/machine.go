@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pulsq/pulsq/exec/expr/search"
 )
 
 // machine runs a pattern by backtracking. If that takes too many steps it starts again and remembers where it has
@@ -13,10 +15,10 @@ import (
 type machine struct {
 	tree           *syntax.Regexp
 	quick, careful []instruction
-	// What is known of where a match starts: at the text's start, with a literal, with one of some bytes,
+	// What is known of where a match starts: at the text's start, before a landmark, with one of some bytes,
 	// or with a run that would fail alike from any later place in it.
 	anchored bool
-	prefix   string
+	landmark landmark
 	starts   *byteSet
 	leading  *class
 
@@ -35,13 +37,11 @@ const maxVisitedBits, maxChoices = 1 << 29, 1 << 22
 func newMachine(tree *syntax.Regexp) *machine {
 	m := &machine{tree: tree.Simplify()}
 	m.quick = compile(m.tree, true)
-	m.starts = startingBytes(m.quick, 0, false)
+	m.starts, m.landmark = startingBytes(m.quick, 0, false), landmarkOf(m.tree)
 	head := m.quick[slices.IndexFunc(m.quick, func(in instruction) bool { return in.op != opSave }):]
 	switch first := head[0]; {
 	case first.op == opAssert:
 		m.anchored = first.assertion.Op == syntax.OpBeginText
-	case first.op == opLiteral:
-		m.prefix = first.text
 	case first.op == opRun, first.op == opClass && head[1].op == opRun && head[1].class == first.class:
 		m.leading = first.class
 	}
@@ -72,7 +72,15 @@ func (m *machine) search(code []instruction, text string, start int, groups []in
 	for g := range groups {
 		groups[g] = -1
 	}
-	for ; m.steps <= budget; start++ {
+	for mark := -1; m.steps <= budget; start++ {
+		if mark < start && m.landmark.text != "" && !m.anchored && start <= len(text) {
+			skipped := search.Index(text[start:], m.landmark.text)
+			if skipped < 0 {
+				return false
+			}
+			mark = start + skipped
+			start = max(start, mark-m.landmark.mostBefore)
+		}
 		if start = m.candidate(text, start); start < 0 {
 			return false
 		}
@@ -96,12 +104,6 @@ func (m *machine) candidate(text string, start int) int {
 	case start > len(text) || m.anchored && start > 0:
 		return -1
 	case m.anchored:
-	case m.prefix != "":
-		skipped := strings.Index(text[start:], m.prefix)
-		if skipped < 0 {
-			return -1
-		}
-		return start + skipped
 	case m.starts != nil && start > 0:
 		for ; start < len(text); start++ {
 			if m.starts[text[start]] {
@@ -116,10 +118,12 @@ func (m *machine) candidate(text string, start int) int {
 // run returns the end of the match that starts at pos, or -1.
 func (m *machine) run(code []instruction, text string, pos int, groups []int, budget int) int {
 	m.stack = m.stack[:0]
-	for pc := 0; m.steps <= budget; m.steps++ {
+	steps := m.steps
+	for pc := 0; steps <= budget; steps++ {
 		in, ok := &code[pc], true
 		switch pc++; in.op {
 		case opMatch:
+			m.steps = steps
 			return pos
 		case opLiteral:
 			ok = pos < len(text) && text[pos] == in.text[0] && (len(in.text) == 1 || strings.HasPrefix(text[pos:], in.text))
@@ -132,10 +136,10 @@ func (m *machine) run(code []instruction, text string, pos int, groups []int, bu
 			if end > pos && !in.keepsAll {
 				m.stack = append(m.stack, choice{pc, end - 1, pos})
 			}
-			m.steps, pos = m.steps+end-pos, end
+			steps, pos = steps+end-pos, end
 		case opSplit:
 			if len(m.stack) > maxChoices {
-				m.steps = MaxSteps
+				steps = MaxSteps
 			}
 			if ok = len(m.visited) == 0 || m.visit(pos*len(code)+pc-1); ok {
 				m.stack, pc = append(m.stack, choice{in.second, pos, pos}), in.first
@@ -153,6 +157,7 @@ func (m *machine) run(code []instruction, text string, pos int, groups []int, bu
 			}
 		}
 	}
+	m.steps = steps
 	return -1
 }
 

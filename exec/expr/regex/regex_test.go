@@ -30,7 +30,7 @@ func TestAgreesWithTheStandardLibrary(t *testing.T) {
 			t.Fatal(err)
 		}
 		for range 10 {
-			text := make([]rune, r.IntN(14))
+			text := make([]rune, r.IntN(1+r.IntN(40)))
 			for i := range text {
 				text[i] = letters[r.IntN(len(letters))]
 			}

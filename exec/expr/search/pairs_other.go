@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package search
+
+const hasPairs = false
+
+func pairs(string, byte, byte, int) uint64 { panic("unreachable without vector instructions") }
