@@ -2,20 +2,58 @@ package scalar
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 )
 
 const zeroDigits = 0x3030303030303030
 
+// LastDigits reads the last count bytes of a little-endian word, from one to eight, as digits.
+// Bad is not zero if they are something else.
+func LastDigits(word uint64, count uint32) (n, bad uint64) {
+	word = (word ^ zeroDigits) & (math.MaxUint64 << (-8 * int64(count) & 63))
+	bad = (word + 0x7676767676767676 | word) & 0x8080808080808080
+	word = (word * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
+	word = (word * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
+	return word * (10000<<32 + 1) >> 32, bad
+}
+
 // eightDigits returns the characters of a number below 100 million, with leading zeros, the first in the lowest byte.
 // It divides the halves, and then the quarters, of one word at the same time.
 func eightDigits(n uint32) uint64 {
-	fours := uint64(n/1e4) | uint64(n%1e4)<<32
-	hundreds := fours * 10486 >> 20 & 0x7f_0000007f
-	twos := hundreds | (fours-hundreds*100)<<16
-	tens := twos * 103 >> 10 & 0x000f_000f_000f_000f
-	return tens | (twos-tens*10)<<8 | zeroDigits
+	high := uint64(n) * 109951163 >> 40
+	fours := uint64(n)<<32 - high*(1e4<<32-1)
+	twos := fours<<16 - (fours*10486>>20&0x7f_0000007f)*(100<<16-1)
+	return twos<<8 - (twos*103>>10&0x000f_000f_000f_000f)*(10<<8-1) | zeroDigits
+}
+
+// withoutZeros drops the leading zeros of what eightDigits gave, but not its last digit, and counts what is left.
+func withoutZeros(digits uint64) (_ uint64, count int) {
+	leading := bits.TrailingZeros64(digits^zeroDigits|1<<56) & 56
+	return digits >> leading, 8 - leading>>3
+}
+
+// AppendInts is AppendInt for many numbers. It stores the length of dst after each in ends.
+func AppendInts(dst []byte, ends []int, numbers []int64) []byte {
+	const longest = len("-9223372036854775808")
+	end, ends := len(dst), ends[:len(numbers)]
+	dst = slices.Grow(dst, longest*len(numbers))
+	for i := 0; i < len(numbers); i++ {
+		// This inner loop has no calls, so it keeps everything in registers.
+		for ; i < len(numbers) && uint64(numbers[i]) < 1e8; i++ {
+			digits, count := withoutZeros(eightDigits(uint32(numbers[i])))
+			binary.LittleEndian.PutUint64(dst[end:end+8:end+8], digits)
+			end += count
+			ends[i] = end
+		}
+		if i < len(numbers) {
+			end = len(AppendInt(dst[:end], numbers[i]))
+			ends[i] = end
+		}
+	}
+	return dst[:end]
 }
 
 // AppendInt is strconv.AppendInt in base ten, and quicker for up to sixteen digits.
@@ -33,7 +71,6 @@ func appendUint(dst []byte, n uint64) []byte {
 	case n >= 1e8:
 		return binary.LittleEndian.AppendUint64(appendUint(dst, n/1e8), eightDigits(uint32(n%1e8)))
 	}
-	digits := eightDigits(uint32(n))
-	leading := bits.TrailingZeros64(digits^zeroDigits|1<<56) / 8
-	return binary.LittleEndian.AppendUint64(dst, digits>>(8*leading))[:len(dst)+8-leading]
+	digits, count := withoutZeros(eightDigits(uint32(n)))
+	return binary.LittleEndian.AppendUint64(dst, digits)[:len(dst)+count]
 }

@@ -42,6 +42,33 @@ func AppendWall(dst []byte, wall int64, nanos uint16, precision int, separator b
 	return AppendTime(append(AppendDate(dst, days), separator), (wall-days*Day)*1000+int64(nanos), precision)
 }
 
+// WallWriter is AppendWall, with a T, for many times. It is quickest when one is in the same minute as the one before.
+type WallWriter struct {
+	Precision int
+	// text is 2020-01-31T13:05, for the minute from start up to end.
+	text       [16]byte
+	start, end int64
+}
+
+// Append appends a wall-clock time.
+func (w *WallWriter) Append(dst []byte, wall int64, nanos uint16) []byte {
+	const longest = len("2020-01-31T13:05:09.123456")
+	start := len(dst)
+	if wall < w.start || wall >= w.end || cap(dst)-start < longest {
+		dst = AppendWall(dst, wall, nanos, w.Precision, 'T')
+		if w.Precision <= 6 && dst[start+4] == '-' && dst[start] != '-' {
+			w.text, w.start = [16]byte(dst[start:]), wall-FloorMod(wall, Minute)
+			w.end = w.start + Minute
+		}
+		return dst
+	}
+	text, digits := (*[longest]byte)(dst[start:start+longest]), eightDigits(uint32(wall-w.start))
+	*(*[16]byte)(text[:]) = w.text
+	binary.LittleEndian.PutUint64(text[18:], digits)
+	binary.LittleEndian.PutUint32(text[16:], ':'|uint32(uint16(digits))<<8|'.'<<24)
+	return dst[:start+len("2020-01-31T13:05:09")+min(w.Precision, 1)+w.Precision]
+}
+
 // AppendOffset appends microseconds ahead of UTC as +05:30.
 func AppendOffset(dst []byte, offset int64) []byte {
 	sign := byte('+')

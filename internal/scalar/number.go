@@ -2,6 +2,7 @@ package scalar
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
 	"slices"
@@ -158,6 +159,11 @@ func DecimalShape(s string) (precision, scale int, ok bool) {
 func AppendDecimal(dst []byte, n int128.Int, scale int) []byte {
 	if n.Hi < 0 {
 		dst, n = append(dst, '-'), n.Neg()
+	}
+	if n.Hi == 0 && scale > 0 && scale <= 8 {
+		unit := uint64(powersOfTen[scale])
+		dst = append(appendUint(dst, n.Lo/unit), '.')
+		return binary.LittleEndian.AppendUint64(dst, eightDigits(uint32(n.Lo%unit))>>(64-8*scale))[:len(dst)+scale]
 	}
 	start := len(dst)
 	if n.Hi == 0 {
