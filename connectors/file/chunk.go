@@ -9,24 +9,22 @@ import (
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/format"
+	"github.com/pulsq/pulsq/connectors/format/json"
 )
-
-// padding is spare capacity after a chunk's data, which lets decoders use wide loads on its last record.
-const padding = 64
 
 var buffers sync.Pool
 
 // buffer is pooled memory.
 type buffer struct{ data []byte }
 
-// newBuffer returns an empty buffer with room for size bytes.
+// newBuffer returns an empty buffer with room for size bytes, and to spare for wide loads on the last record.
 func newBuffer(size int) *buffer {
 	b, ok := buffers.Get().(*buffer)
 	if !ok {
 		b = &buffer{}
 	}
-	if cap(b.data) < size+padding {
-		b.data = make([]byte, 0, size+size/16+padding)
+	if cap(b.data) < size+json.Padding {
+		b.data = make([]byte, 0, size+size/16+json.Padding)
 	}
 	b.data = b.data[:0]
 	return b

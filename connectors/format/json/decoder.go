@@ -93,8 +93,9 @@ type decoder struct {
 	// spans has a row of width spans for each payload.
 	spans   []span
 	width   int
+	lanes   []lane
 	fail    func(int, error)
-	padded  [1][]byte
+	padded  []byte
 	scratch []byte
 }
 
@@ -105,6 +106,7 @@ type fill struct {
 	t       *types.Type
 	out     int
 	reader  *reader
+	usual   usualLoop
 	members []*fill
 }
 
@@ -119,7 +121,7 @@ func (d *decoder) newFill(f *field, path string, s format.Selection) *fill {
 	d.giveSlot(f)
 	out := &fill{field: f, path: path, t: s.Type, out: s.Out}
 	if !f.isRow() {
-		out.reader = d.newReader(path, s.Type)
+		out.reader, out.usual = d.newReader(path, s.Type), usualLoopFor(s.Type, d.fit)
 		return out
 	}
 	wanted := s.Fields
@@ -142,14 +144,7 @@ func (d *decoder) Decode(payloads [][]byte, cols []*vec.Vector, fail func(int, e
 	d.payloads, d.fail = payloads, fail
 	d.spans = slices.Grow(d.spans[:0], len(payloads)*d.width)[:len(payloads)*d.width]
 	clear(d.spans)
-	for i := 0; i < len(payloads); i++ {
-		if canFollow {
-			i += follow(d.automaton.start, payloads[i:], d.spans[i*d.width:], d.width)
-		}
-		if i < len(payloads) {
-			d.locate(i)
-		}
-	}
+	d.locateAll()
 	if d.record >= 0 {
 		d.fillRecords(cols[d.record])
 	}
@@ -167,24 +162,49 @@ func (d *decoder) Decode(payloads [][]byte, cols []*vec.Vector, fail func(int, e
 
 func (d *decoder) row(i int) []span { return d.spans[i*d.width:][:d.width] }
 
-// malformed, in slot 0 of a row of spans, marks a payload that gives no values.
-const malformed = 1 << 2
+// More marks of a whole payload, for slot 0 of its row of spans.
+const (
+	malformed  = 1 << 2 // gives no values
+	unfollowed = 1 << 3 // was not accepted by follow
+)
 
 var (
 	errTooLarge  = fmt.Errorf("JSON is larger than %d bytes", maxPayload)
 	errNotObject = errors.New("JSON is not an object")
 )
 
-// locate fills the spans of a payload at which follow stopped.
-func (d *decoder) locate(i int) {
-	payload, spans := d.payloads[i], d.row(i)
-	if canFollow && cap(payload)-len(payload) < padding {
-		d.padded[0] = append(slices.Grow(d.padded[0][:0], len(payload)+padding), payload...)
-		if follow(d.automaton.start, d.padded[:], spans, d.width) == 1 {
-			return
+// locateAll fills the spans of every payload.
+func (d *decoder) locateAll() {
+	if !hasVectors {
+		for i := range d.payloads {
+			d.locate(i)
+		}
+		return
+	}
+	d.lanes = slices.Grow(d.lanes[:0], len(d.payloads))[:len(d.payloads)]
+	known := d.automaton.size
+	for i, refused := 0, follow(d.automaton.start, d.payloads, d.lanes, d.spans, d.width); refused > 0; i++ {
+		if d.spans[i*d.width].start != unfollowed {
+			continue
+		}
+		refused--
+		payload := d.payloads[i]
+		if cap(payload)-len(payload) < Padding {
+			d.padded = append(slices.Grow(d.padded[:0], len(payload)+Padding), payload...)
+			payload = d.padded
+		} else if d.automaton.size == known {
+			payload = nil // it would only be refused again
+		}
+		if clear(d.row(i)); payload == nil || follow(d.automaton.start, [][]byte{payload}, d.lanes, d.row(i), d.width) > 0 {
+			clear(d.row(i))
+			d.locate(i)
 		}
 	}
-	clear(spans)
+}
+
+// locate fills the empty spans of a payload without the automaton, which then learns from it.
+func (d *decoder) locate(i int) {
+	payload, spans := d.payloads[i], d.row(i)
 	err := errTooLarge
 	if len(payload) <= maxPayload {
 		err = d.locator.locate(payload, d.root, spans)
@@ -196,7 +216,7 @@ func (d *decoder) locate(i int) {
 		clear(spans)
 		spans[0].start = malformed
 		d.fail(i, err)
-	} else if canFollow {
+	} else if hasVectors {
 		d.automaton.learn(payload)
 	}
 }

@@ -2,272 +2,382 @@
 
 #include "go_asm.h"
 #include "textflag.h"
+#include "vector_amd64.h"
 
+// Each step along a payload must wait for the one before, but steps of different payloads can overlap. So follow goes
+// in rounds, and takes one step in each lane that is left. Like payloads are then at like values at the same time,
+// which also makes the branches predictable. The lanes that a hash sorts wait in a list for each group of values,
+// to the same end.
+
+#define LANE    DI  // the head of the list being walked
+#define NEXT    R9  // the list for the next round
+#define WAITING R10 // a bit for each group whose list, in the frame, has lanes
 #define EDGE    BX
+#define BASE    R8  // the payload's first byte, from which the rest count
 #define AT      SI  // where the edge's literal starts
-#define END     DI
-#define BASE    R8  // the payload's first byte
-#define SPANS   R9
-#define MARKS   R10
-#define PAYLOAD R11 // the payload's slice header
 #define START   R12 // of the value
 #define CURSOR  R13
-#define FLAGS   R14 // the value's marks
-#define HIGH    R15 // not zero if a string has bytes outside ASCII
+#define FLAGS   R14 // a string's marks
+#define REFUSED R15
 
-#define QUOTES      Y8
-#define BACKSLASHES Y9
-#define CONTROLS    Y10
 #define DIGIT_SHIFT Y11 // moves '0' to the lowest signed byte
 #define NINES       Y12
+#define COLONS      Y13
 
-#define SPLAT(value, x, y) MOVL $value, AX; VMOVD AX, x; VPBROADCASTB x, y
+// NOT_DIGITS gives DX a bit for each byte from CURSOR on that is not a digit.
+#define NOT_DIGITS \
+	VPADDB    (BASE)(CURSOR*1), DIGIT_SHIFT, Y1; \
+	VPCMPGTB  NINES, Y1, Y1;                     \
+	VPMOVMSKB Y1, DX
 
-// func follow(start *edge, payloads [][]byte, spans []span, width int) int
-TEXT ·follow(SB), NOSPLIT, $8-72
-	SPLAT(0x22, X8, QUOTES)
-	SPLAT(0x5c, X9, BACKSLASHES)
-	SPLAT(0x1f, X10, CONTROLS)
+// SPECIAL64 gives mask a bit for each special byte among the 64 at CURSOR+offset.
+#define SPECIAL64(offset, mask) \
+	VMOVDQU   offset(BASE)(CURSOR*1), Y1;      \
+	VMOVDQU   (offset+32)(BASE)(CURSOR*1), Y2; \
+	SPECIAL(Y1, Y1);                           \
+	SPECIAL(Y2, Y2);                           \
+	VPMOVMSKB Y1, mask;                        \
+	VPMOVMSKB Y2, DX;                          \
+	SHLQ      $32, DX;                         \
+	ORQ       DX, mask
+
+// func follow(start *edge, payloads [][]byte, lanes []lane, spans []span, width int) (refused int)
+TEXT ·follow(SB), NOSPLIT, $64-96
+	PREPARE_SPECIAL
 	SPLAT(0x50, X11, DIGIT_SHIFT)
 	SPLAT(0x89, X12, NINES)
-	MOVQ payloads_base+8(FP), PAYLOAD
-	MOVQ spans_base+32(FP), SPANS
-	XORL AX, AX
+	SPLAT(0x3a, X13, COLONS)
+	VPXOR   Y0, Y0, Y0
+	VMOVDQU Y0, 0(SP)
+	VMOVDQU Y0, 32(SP)
+	XORL    WAITING, WAITING
+	XORL    NEXT, NEXT
+	XORL    REFUSED, REFUSED
+	MOVQ    start+0(FP), EDGE
+	MOVQ    payloads_base+8(FP), SI
+	MOVQ    payloads_len+16(FP), CX
+	MOVQ    lanes_base+32(FP), LANE
+	MOVQ    spans_base+56(FP), DX
+	MOVQ    width+80(FP), R11
+	JMP     entering
 
-payload:
-	MOVQ AX, accepted-8(SP)
-	CMPQ AX, payloads_len+16(FP)
-	JEQ  stop
-	MOVQ 0(PAYLOAD), BASE
-	MOVQ 8(PAYLOAD), END
-	LEAQ const_padding(END), AX
-	CMPQ AX, 16(PAYLOAD)
-	JGT  stop
-	CMPQ END, $const_maxPayload
-	JGT  stop
-	ADDQ BASE, END
-	MOVQ BASE, AT
-	XORL MARKS, MARKS
-	MOVQ start+0(FP), EDGE
-	PCALIGN $32
+unfit:
+	MOVL $const_unfollowed, span_start(DX)
+	INCQ REFUSED
+	JMP  entered
+
+enter:
+	MOVQ 0(SI), BASE
+	MOVQ 8(SI), CURSOR
+	LEAQ const_Padding(CURSOR), AX
+	CMPQ AX, 16(SI)
+	JGT  unfit
+	CMPQ CURSOR, $const_maxPayload
+	JGT  unfit
+	MOVQ BASE, lane_payload(LANE)
+	MOVQ DX, lane_spans(LANE)
+	MOVQ EDGE, lane_edge(LANE)
+	MOVQ NEXT, lane_link(LANE)
+	MOVL CURSOR, lane_end(LANE)
+	MOVL $0, lane_at(LANE)
+	MOVL $0, lane_marks(LANE)
+	MOVQ LANE, NEXT
+	ADDQ $lane__size, LANE
+
+entered:
+	ADDQ $24, SI
+	LEAQ (DX)(R11*8), DX
+
+entering:
+	DECQ CX
+	JGE  enter
+
+round:
+	TZCNTL WAITING, AX
+	JCS    nextRound
+	BLSRL  WAITING, WAITING
+	MOVQ   (SP)(AX*8), LANE
+	MOVQ   $0, (SP)(AX*8)
+	JMP    step
+
+nextRound:
+	MOVQ  NEXT, LANE
+	XORL  NEXT, NEXT
+	TESTQ LANE, LANE
+	JNE   step
+	MOVQ  REFUSED, refused+88(FP)
+	VZEROUPPER
+	RET
+	PCALIGN $64
+
+step:
+	MOVQ    lane_payload(LANE), BASE
+	MOVL    lane_at(LANE), AT
+	MOVQ    lane_edge(LANE), EDGE
+	VMOVDQU (BASE)(AT*1), Y0
 
 try:
-	VMOVDQU   (AT), Y0
-	VPCMPEQB  edge_literal(EDGE), Y0, Y0
-	VPMOVMSKB Y0, AX
+	VPCMPEQB  edge_literal(EDGE), Y0, Y1
+	VPMOVMSKB Y1, AX
 	ANDNL     edge_mask(EDGE), AX, AX
 	JNE       mismatch
 	MOVL      edge_length(EDGE), START
-	ADDQ      AT, START
-	CMPQ      START, END
-	JHI       mismatch
-	XORL      FLAGS, FLAGS
+	ADDL      AT, START
 	CMPB      edge_action(EDGE), $const_takeScalar
 	JNE       structure
-	MOVBLZX   (START), AX
-	CMPL      AX, $0x22
+	CMPB      (BASE)(START*1), $0x22
 	JNE       unquoted
-	LEAQ      1(START), CURSOR
+	VMOVDQU   1(BASE)(START*1), Y1
+	SPECIAL(Y1, Y1)
+	VPMOVMSKB Y1, AX
+	TZCNTL    AX, AX
+	LEAL      1(START)(AX*1), CURSOR
+	JCS       longString
 
-string:
-	XORL HIGH, HIGH
+stringStops:
+	CMPB (BASE)(CURSOR*1), $0x22
+	JNE  markedString
+	INCL CURSOR
 
-block:
-	VMOVDQU   (CURSOR), Y0
-	VPCMPEQB  QUOTES, Y0, Y1
-	VPMOVMSKB Y1, CX
-	TZCNTL    CX, CX
-	VPMINUB   CONTROLS, Y0, Y1
-	VPCMPEQB  Y1, Y0, Y1
-	VPCMPEQB  BACKSLASHES, Y0, Y2
-	VPOR      Y1, Y2, Y1
-	VPMOVMSKB Y1, DX
-	VPMOVMSKB Y0, AX
-	BZHIL     CX, DX, DX
-	JNE       escape
-	BZHIL     CX, AX, AX
-	ORL       AX, HIGH
-	CMPL      CX, $32
-	JEQ       unfinished
-	LEAQ      1(CURSOR)(CX*1), CURSOR
-	NEGL      HIGH
-	SBBL      HIGH, HIGH
-	SHLL      $31, HIGH // nonASCII
-	ORL       HIGH, FLAGS
-	ORL       FLAGS, MARKS
+scalarEnds:
+	CMPL CURSOR, lane_end(LANE)
+	JHI  mismatch
+	MOVL CURSOR, lane_at(LANE)
 
 store:
-	CMPQ CURSOR, END
-	JHI  mismatch
-	MOVQ CURSOR, AT
 	MOVL edge_offset(EDGE), AX
-	SUBQ BASE, START
-	SUBQ BASE, CURSOR
-	ORL  FLAGS, CURSOR
-	MOVL START, span_start(SPANS)(AX*1)
-	MOVL CURSOR, span_end(SPANS)(AX*1)
+	ADDQ lane_spans(LANE), AX
+	MOVL START, span_start(AX)
+	MOVL CURSOR, span_end(AX)
 
 advance:
 	MOVBLZX edge_marks(EDGE), AX
-	ORL     AX, MARKS
-	MOVQ    edge_next(EDGE), EDGE
-	JMP     try
+	ORL     AX, lane_marks(LANE)
+	MOVQ    edge_next(EDGE), AX
+	MOVQ    AX, lane_edge(LANE)
+	MOVQ    lane_link(LANE), AX
+	MOVQ    NEXT, lane_link(LANE)
+	MOVQ    LANE, NEXT
+	MOVQ    AX, LANE
+	TESTQ   LANE, LANE
+	JNE     step
+	JMP     round
+
+	// One wide look spares a branch on the length of most strings.
+longString:
+	CMPL    CURSOR, lane_end(LANE)
+	JCC     mismatch
+	SPECIAL64(0, AX)
+	SPECIAL64(64, CX)
+	TZCNTQ  CX, CX
+	ADDL    $64, CX
+	TZCNTQ  AX, AX
+	CMOVLCS CX, AX
+	ADDL    AX, CURSOR
+	CMPL    AX, $128
+	JNE     stringStops
+	JMP     longString
 
 unquoted:
-	CMPL  AX, $0x39
-	JHI   word
-	XORL  CURSOR, CURSOR
-	CMPL  AX, $0x2d
-	SETEQ CURSOR
-	ADDQ  START, CURSOR
+	MOVBLZX (BASE)(START*1), AX
+	CMPL    AX, $0x39
+	JHI     word
+	XORL    CURSOR, CURSOR
+	CMPL    AX, $0x2d
+	SETEQ   CURSOR
+	ADDL    START, CURSOR
 
-	// DX has a bit for each byte that is not a digit. A number that fills the block is left to the locator.
-	VPADDB    (CURSOR), DIGIT_SHIFT, Y0
-	VPCMPGTB  NINES, Y0, Y0
-	VPMOVMSKB Y0, DX
-	TZCNTL    DX, CX
-	JLS       mismatch
-	MOVBLZX   (CURSOR), AX
-	XORL      $0x30, AX
-	MOVL      DX, HIGH
-	ANDL      $2, HIGH
-	ORL       HIGH, AX
-	JEQ       mismatch // a leading zero
-	ADDQ      CX, CURSOR
-	CMPB      (CURSOR), $0x2e
-	JNE       exponent
-	SHRXL     CX, DX, DX
-	SHRL      $1, DX
-	TZCNTL    DX, CX
-	JLS       mismatch
-	LEAQ      1(CURSOR)(CX*1), CURSOR
+	// A run of digits that fills the block is left to the locator.
+	NOT_DIGITS
+	TZCNTL  DX, CX
+	JLS     mismatch
+	MOVBLZX (BASE)(CURSOR*1), AX
+	XORL    $0x30, AX
+	MOVL    DX, R11
+	ANDL    $2, R11
+	ORL     R11, AX
+	JEQ     mismatch                 // a leading zero
+	ADDL    CX, CURSOR
+	MOVBLZX (BASE)(CURSOR*1), AX
+	CMPL    AX, $0x2c
+	JEQ     scalarEnds
+	CMPL    AX, $0x2e
+	JNE     exponent
+	INCL    CURSOR
+	NOT_DIGITS
+	TZCNTL  DX, CX
+	JLS     mismatch
+	ADDL    CX, CURSOR
+	MOVBLZX (BASE)(CURSOR*1), AX
 
 exponent:
-	MOVBLZX (CURSOR), AX
 	ORL     $0x20, AX
 	CMPL    AX, $0x65
-	JNE     store
-	INCQ    CURSOR
-	CMPQ    CURSOR, END
+	JNE     scalarEnds
+	INCL    CURSOR
+	CMPL    CURSOR, lane_end(LANE)
 	JCC     mismatch
-	MOVBLZX (CURSOR), AX
+	MOVBLZX (BASE)(CURSOR*1), AX
 	SUBL    $0x2b, AX
-	TESTL   $~2, AX // neither + nor -
+	TESTL   $~2, AX                // neither + nor -
 	JNE     power
-	INCQ    CURSOR
+	INCL    CURSOR
 
 power:
-	VPADDB    (CURSOR), DIGIT_SHIFT, Y0
-	VPCMPGTB  NINES, Y0, Y0
-	VPMOVMSKB Y0, DX
-	TZCNTL    DX, CX
-	JLS       mismatch
-	ADDQ      CX, CURSOR
-	JMP       store
+	NOT_DIGITS
+	TZCNTL DX, CX
+	JLS    mismatch
+	ADDL   CX, CURSOR
+	JMP    scalarEnds
 
 word:
-	MOVL    (START), AX
-	LEAQ    4(START), CURSOR
-	CMPL    AX, $0x6c6c756e // null
-	JEQ     store
+	MOVL (BASE)(START*1), AX
+	LEAL 4(START), CURSOR
+	CMPL AX, $0x6c6c756e     // null
+	JEQ  scalarEnds
 
 	// Choose between true and false without a branch, which could not be predicted.
-	MOVL    $0x65757274, DX // true
-	MOVL    $0x65736c61, CX // alse
-	XORL    HIGH, HIGH
-	CMPB    AX, $0x66       // f
-	SETEQ   HIGH
+	MOVL    $0x65757274, DX        // true
+	MOVL    $0x65736c61, CX        // alse
+	XORL    R11, R11
+	CMPB    AX, $0x66              // f
+	SETEQ   R11
 	CMOVLEQ CX, DX
-	ADDQ    HIGH, CURSOR
-	CMPL    DX, -4(CURSOR)
-	JEQ     store
+	ADDL    R11, CURSOR
+	CMPL    DX, -4(BASE)(CURSOR*1)
+	JEQ     scalarEnds
 
 mismatch:
 	MOVQ  edge_other(EDGE), EDGE
 	TESTQ EDGE, EDGE
 	JNE   try
+	INCQ  REFUSED
+	MOVL  $const_unfollowed, CX
 
-stop:
-	MOVQ accepted-8(SP), AX
-	MOVQ AX, ret+64(FP)
-	VZEROUPPER
-	RET
+leave:
+	MOVQ  lane_spans(LANE), AX
+	MOVL  CX, span_start(AX)
+	MOVQ  lane_link(LANE), LANE
+	TESTQ LANE, LANE
+	JNE   step
+	JMP   round
 
-unfinished:
-	ADDQ $32, CURSOR
+markedString:
+	XORL FLAGS, FLAGS
 
-resume:
-	CMPQ CURSOR, END
-	JCS  block
-	JMP  mismatch
+	// In this loop bytes outside ASCII are only noted.
+block:
+	CMPL      CURSOR, lane_end(LANE)
+	JCC       mismatch
+	VMOVDQU   (BASE)(CURSOR*1), Y1
+	VPMOVMSKB Y1, DX
+	SPECIAL(Y1, Y1)
+	VPMOVMSKB Y1, AX
+	ANDNL     AX, DX, AX
+	TZCNTL    AX, CX
+	ADDL      CX, CURSOR
+	BZHIL     CX, DX, DX
+	NEGL      DX
+	SBBL      DX, DX
+	SHLL      $31, DX                 // nonASCII
+	ORL       DX, FLAGS
+	TESTL     AX, AX
+	JEQ       block
+	MOVBLZX   (BASE)(CURSOR*1), AX
+	CMPL      AX, $0x22
+	JNE       escape
+	INCL      CURSOR
+	CMPL      CURSOR, lane_end(LANE)
+	JHI       mismatch
+	MOVL      CURSOR, lane_at(LANE)
+	ORL       FLAGS, CURSOR
+	ORL       FLAGS, lane_marks(LANE)
+	JMP       store
 
 escape:
-	TZCNTL  DX, CX
-	BZHIL   CX, AX, AX
-	ORL     AX, HIGH
-	ADDQ    CX, CURSOR
-	CMPB    (CURSOR), $0x5c
+	CMPL    AX, $0x5c
 	JNE     mismatch
 	ORL     $const_escaped, FLAGS
 	LEAQ    ·byteClasses(SB), DX
-	MOVBLZX 1(CURSOR), AX
-	ADDQ    $2, CURSOR
+	MOVBLZX 1(BASE)(CURSOR*1), AX
+	ADDL    $2, CURSOR
 	TESTB   $const_classEscape, (DX)(AX*1)
-	JNE     resume
-	CMPL    AX, $0x75 // u
+	JNE     block
+	CMPL    AX, $0x75                      // u
 	JNE     mismatch
-	MOVBLZX 0(CURSOR), AX
+	MOVBLZX 0(BASE)(CURSOR*1), AX
 	MOVBLZX (DX)(AX*1), CX
-	MOVBLZX 1(CURSOR), AX
+	MOVBLZX 1(BASE)(CURSOR*1), AX
 	ANDB    (DX)(AX*1), CX
-	MOVBLZX 2(CURSOR), AX
+	MOVBLZX 2(BASE)(CURSOR*1), AX
 	ANDB    (DX)(AX*1), CX
-	MOVBLZX 3(CURSOR), AX
+	MOVBLZX 3(BASE)(CURSOR*1), AX
 	ANDB    (DX)(AX*1), CX
-	ADDQ    $4, CURSOR
+	ADDL    $4, CURSOR
 	TESTB   $const_classHex, CX
-	JNE     resume
+	JNE     block
 	JMP     mismatch
 
 structure:
 	MOVBLZX edge_action(EDGE), CX
 	CMPL    CX, $const_branch
 	JEQ     hash
-	MOVQ    START, CURSOR
-	CMPL    CX, $const_takeName
-	JEQ     string
 	CMPL    CX, $const_accept
 	JEQ     finish
+	CMPL    START, lane_end(LANE)
+	JHI     mismatch
+	MOVL    START, CURSOR
+	CMPL    CX, $const_takeName
+	JEQ     markedString
+	CMPL    CX, $const_deadEnd
+	JEQ     mismatch
+	MOVL    START, lane_at(LANE)
 	MOVL    edge_offset(EDGE), AX
-	MOVQ    START, AT
-	SUBQ    BASE, START
+	ADDQ    lane_spans(LANE), AX
 	CMPL    CX, $const_markStart
 	JEQ     opening
-	MOVL    START, span_end(SPANS)(AX*1)
+	MOVL    START, span_end(AX)
 	JMP     advance
-
-hash:
-	IMUL3L $const_hashFactor, 1(AT), AX
-	SHRL   $(32-const_hashBits), AX
-	IMUL3L $edge__size, AX, AX
-	MOVQ   edge_next(EDGE), EDGE
-	ADDQ   AX, EDGE
-	JMP    try
 
 opening:
 	DECL START
-	MOVL START, span_start(SPANS)(AX*1)
+	MOVL START, span_start(AX)
 	JMP  advance
 
 finish:
-	CMPQ    START, END
+	CMPL    START, lane_end(LANE)
 	JNE     mismatch
-	MOVBLZX edge_marks(EDGE), AX
-	ORL     AX, MARKS
-	MOVL    MARKS, span_start(SPANS)
-	MOVQ    width+56(FP), AX
-	LEAQ    (SPANS)(AX*8), SPANS
-	ADDQ    $24, PAYLOAD
-	MOVQ    accepted-8(SP), AX
-	INCQ    AX
-	JMP     payload
+	MOVBLZX edge_marks(EDGE), CX
+	ORL     lane_marks(LANE), CX
+	JMP     leave
+
+	// This must agree with hashName.
+hash:
+	VPCMPEQB  COLONS, Y0, Y1
+	VPMOVMSKB Y1, CX
+	TZCNTL    CX, CX
+	MOVL      AT, DX
+	LEAL      -8(AT)(CX*1), AX
+	CMPL      CX, $8
+	CMOVLHI   AX, DX
+	SHLL      $3, CX
+	BZHIQ     CX, (BASE)(AT*1), AX
+	BZHIQ     CX, (BASE)(DX*1), DX
+	MOVQ      $const_hashFactor, CX
+	IMULQ     CX, AX
+	ADDQ      DX, AX
+	IMULQ     CX, AX
+	SHRQ      $(64-const_hashBits), AX
+	MOVQ      edge_table(EDGE), EDGE
+	MOVQ      (EDGE)(AX*8), EDGE
+	MOVQ      EDGE, lane_edge(LANE)
+	MOVBLZX   edge_group(EDGE), CX
+	BTSL      CX, WAITING
+	MOVQ      (SP)(CX*8), DX
+	MOVQ      LANE, (SP)(CX*8)
+	MOVQ      lane_link(LANE), AX
+	MOVQ      DX, lane_link(LANE)
+	MOVQ      AX, LANE
+	TESTQ     LANE, LANE
+	JNE       step
+	JMP       round

@@ -9,26 +9,43 @@ import (
 // ByteOrderMark may start a file, and is no part of its content.
 const ByteOrderMark = "\uFEFF"
 
+const (
+	// lineBlock is how many bytes findLineEnds looks at together, and maxLineEnds how many ends it finds in a call.
+	lineBlock   = 64
+	maxLineEnds = 2 * lineBlock
+)
+
 // Lines yields the lines of data that are not blank, without their line ends.
 func Lines(data []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for rest := data; len(rest) > 0; {
-			line := rest
-			if end := bytes.IndexByte(rest, '\n'); end >= 0 {
-				line, rest = rest[:end], rest[end+1:]
-			} else {
-				rest = nil
-			}
-			if len(line) == 0 || line[0] != '{' || line[len(line)-1] != '}' {
-				if line = trimLine(line); len(line) == 0 {
-					continue
+		var ends [maxLineEnds]int
+		for start := 0; start < len(data); {
+			from := start
+			for _, end := range lineEnds(data[from:], &ends) {
+				line := data[start : from+end]
+				if start = from + end + 1; len(line) == 0 || line[0] != '{' || line[len(line)-1] != '}' {
+					if line = trimLine(line); len(line) == 0 {
+						continue
+					}
 				}
-			}
-			if !yield(line) {
-				return
+				if !yield(line) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// lineEnds returns where the first few lines of data end, and at least one. The last line needs no line feed.
+func lineEnds(data []byte, ends *[maxLineEnds]int) []int {
+	var found, scanned int
+	if hasVectors {
+		if found, scanned = findLineEnds(data, ends); found > 0 {
+			return ends[:found]
+		}
+	}
+	ends[0] = scanned + len(firstLine(data[scanned:]))
+	return ends[:1]
 }
 
 // trimLine also drops a byte order mark, which joined files have in the middle.

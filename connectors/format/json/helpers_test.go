@@ -14,10 +14,10 @@ import (
 // onBothPaths runs a test with the vector instructions, where there are any, and without.
 func onBothPaths(t *testing.T, test func(t *testing.T)) {
 	t.Helper()
-	if canFollow {
+	if hasVectors {
 		t.Run("vector", test)
-		canFollow = false
-		defer func() { canFollow = true }()
+		hasVectors = false
+		defer func() { hasVectors = true }()
 	}
 	t.Run("portable", test)
 }
@@ -26,7 +26,7 @@ func payloadsOf(lines ...string) [][]byte {
 	payloads := make([][]byte, len(lines))
 	for i, line := range lines {
 		// What lies after a payload must not matter, so make it look like more of one.
-		payloads[i] = []byte(line + strings.Repeat(`12"}`, padding)[i%4:])[:len(line)]
+		payloads[i] = []byte(line + strings.Repeat(`12"}`, Padding)[i%4:])[:len(line)]
 	}
 	return payloads
 }
@@ -34,6 +34,7 @@ func payloadsOf(lines ...string) [][]byte {
 // testTable decodes some of a codec's columns, given by dotted paths.
 type testTable struct {
 	rows    *format.Rows
+	decoder *decoder
 	decoded catalog.Decoded
 }
 
@@ -56,12 +57,12 @@ func newTestTable(t testing.TB, codec format.Codec, paths ...string) *testTable 
 		fields, outputs = append(fields, field), append(outputs, field.Type)
 	}
 	projection := format.NewProjection(columns, fields)
-	decoder, err := codec.NewDecoder(projection.Selected)
+	d, err := codec.NewDecoder(projection.Selected)
 	if err != nil {
 		t.Fatal(err)
 	}
-	table := &testTable{projection.NewRows(), catalog.Decoded{Rows: vec.NewBatch(outputs)}}
-	table.rows.Use(decoder)
+	table := &testTable{projection.NewRows(), d.(*decoder), catalog.Decoded{Rows: vec.NewBatch(outputs)}}
+	table.rows.Use(d)
 	return table
 }
 

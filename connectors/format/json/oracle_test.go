@@ -20,6 +20,7 @@ var oracleSeeds = []string{
 	`{"a":1,"b":"text","c":{"d":-1.5e+3,"e":[true,false,null]},"f":[{"g":{}},[]]}`,
 	`{ "b" : "\"\\\/\b\f\n\r\t\u00e9\ud83d\ude00 é and then enough text to fill several blocks of the scanner" , "a" : 0.25E-2 }`,
 	`{"c":{"e":[],"d":0},"a name that is longer than the longest literal, twice over, and then some":123456789012345678901234567890123456,"a":-0}`,
+	`{"f":[[],{"k":[{}]}],"b":"` + strings.Repeat("long and plain ", 12) + `","a":"` + strings.Repeat("x", 40) + `"}`,
 	"{\n\t\"c\": null,\r\n\t\"z\": {\"k\": {\"k\": [1, 2]}}\n}\n",
 }
 
@@ -42,15 +43,20 @@ func parse(text []byte) (value any) {
 	return value
 }
 
-func (o oracle) check(t testing.TB, text string) {
-	payloads := append(payloadsOf(text, text), slices.Clip([]byte(text)))
-	valid := jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if _, err := Check(payloads[0]); (err == nil) != valid && strings.Count(text, "[")+strings.Count(text, "{") < MaxDepth {
-		t.Fatalf("%q: Check says %v", text, err)
+// check decodes the texts together: each twice where it lies, and once with no capacity to spare.
+func (o oracle) check(t testing.TB, texts ...string) {
+	payloads := payloadsOf(slices.Concat(texts, texts)...)
+	for _, text := range texts {
+		payloads = append(payloads, slices.Clip([]byte(text)))
 	}
-	object, isObject := parse(payloads[0]).(map[string]any)
 	rows := o.table.decode(payloads).Rows
-	for i := range payloads {
+	for i, payload := range payloads {
+		text := string(payload)
+		valid := jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		if _, err := Check(payload); (err == nil) != valid && strings.Count(text, "[")+strings.Count(text, "{") < MaxDepth {
+			t.Fatalf("%q: Check says %v", text, err)
+		}
+		object, isObject := parse(payload).(map[string]any)
 		if readable := valid && isObject; rows.Cols[3].IsNull(i) == readable {
 			t.Fatalf("%q: readable is %v, but not for the decoder", text, readable)
 		} else if !readable {
@@ -80,13 +86,17 @@ func TestDamagedPayloads(t *testing.T) {
 	onBothPaths(t, func(t *testing.T) {
 		const alphabet = "{}[]\",:\\ \n-+.eE019tfnulra/u\x00\x1f\x7f\xc3\xa9"
 		o, random := newOracle(t), rand.New(rand.NewPCG(1, 2))
-		for range 20_000 {
+		var texts []string
+		for range 10_000 {
 			text := []byte(oracleSeeds[random.IntN(len(oracleSeeds))])
 			for range 1 + random.IntN(2) {
 				at := random.IntN(len(text))
 				text = slices.Replace(text, at, at+random.IntN(2), []byte{alphabet[random.IntN(len(alphabet))]}[:random.IntN(2)]...)
 			}
-			o.check(t, string(text))
+			texts = append(texts, string(text))
+		}
+		for some := range slices.Chunk(texts, 20) {
+			o.check(t, some...)
 		}
 		for _, seed := range oracleSeeds {
 			for end := 1; end <= len(seed); end++ {
@@ -97,13 +107,13 @@ func TestDamagedPayloads(t *testing.T) {
 }
 
 func TestAutomatonLearns(t *testing.T) {
-	if !canFollow {
+	if !hasVectors {
 		return
 	}
 	a := newAutomaton(newField("", types.Row(types.Field{Name: "a", Type: types.JSON}), func(string) bool { return false }))
 	for _, seed := range oracleSeeds {
 		payloads := payloadsOf(strings.Replace(seed, "123456789012345678901234567890123456", "1", 1))
-		if a.learn(payloads[0]); follow(a.start, payloads, make([]span, 1), 1) != 1 {
+		if a.learn(payloads[0]); follow(a.start, payloads, make([]lane, 1), make([]span, 1), 1) != 0 {
 			t.Errorf("did not learn %s", seed)
 		}
 	}
@@ -113,11 +123,19 @@ func FuzzDecoder(f *testing.F) {
 	for _, seed := range oracleSeeds {
 		f.Add(seed)
 	}
+	for _, value := range usualSeeds {
+		f.Add(value)
+	}
+	f.Add(`{"a":1,"z":2}|{"b":1,"a":2}|{"c":3}|{"d":[4]}|{"e":"5"}|{"f":6.5,"a":1}|{}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		if text == "" || len(text) > MaxDepth {
 			return
 		}
-		newOracle(t).check(t, text)
+		onBothPaths(t, func(t *testing.T) {
+			newOracle(t).check(t, append(strings.FieldsFunc(text, func(c rune) bool { return c == '|' }), text)...)
+			checkUsualLoops(t, text)
+			checkLines(t, []byte(text))
+		})
 		// Columns inferred from a payload must hold it.
 		payloads := payloadsOf(text)
 		schema := Infer(payloads)
@@ -146,8 +164,12 @@ func FuzzAppendString(f *testing.F) {
 func TestMembersInAnyOrder(t *testing.T) {
 	members := strings.Fields(`"a":1 "b":"x" "c":{"d":2} "first":true "second":null "third":[1] "thirteenth":0.5 "":{}`)
 	o, random := newOracle(t), rand.New(rand.NewPCG(1, 2))
-	for range 2000 {
-		random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
-		o.check(t, "{"+strings.Join(members[:random.IntN(len(members))], ",")+"}")
+	for range 40 {
+		var texts []string
+		for range 50 {
+			random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
+			texts = append(texts, "{"+strings.Join(members[:random.IntN(len(members))], ",")+"}")
+		}
+		o.check(t, texts...)
 	}
 }

@@ -23,7 +23,7 @@ type Column struct {
 	Members []string
 }
 
-// Writer writes rows as JSON objects. A key that an object already has gets _2, then _3. It is immutable.
+// Writer writes rows as JSON objects. A key that an object already has gets _2, then _3. One goroutine uses it at a time.
 type Writer struct {
 	columns []Column
 	// labels has, for each column, its label or, if it is spread, its null members.
@@ -31,6 +31,8 @@ type Writer struct {
 	withOp bool
 	// rekeys is whether spread members, which only the rows tell, may repeat other keys.
 	rekeys bool
+	// parts are the members of the tile being written. There are none unless every row has the same members.
+	parts []part
 }
 
 // NewWriter returns a writer for these columns. With withOp each object starts with OpColumn.
@@ -57,11 +59,23 @@ func NewWriter(columns []Column, withOp bool) *Writer {
 		}
 		w.labels = append(w.labels, label)
 	}
+	if labels := w.labels; !spread && always == len(columns) {
+		if withOp {
+			labels = slices.Insert(slices.Clone(labels), 0, newLabel(OpColumn))
+		}
+		w.parts = newParts(labels)
+	}
 	return w
 }
 
 // AppendRows appends a line for each row.
 func (w *Writer) AppendRows(dst []byte, rows *vec.Batch) []byte {
+	if hasVectors && len(w.parts) > 0 {
+		for from := 0; from < rows.Len; from += tileRows {
+			dst = w.appendTile(dst, rows, from, min(from+tileRows, rows.Len))
+		}
+		return dst
+	}
 	var keys rekeyer
 	for i := range rows.Len {
 		start := len(dst)
