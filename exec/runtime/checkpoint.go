@@ -75,7 +75,9 @@ func (q *Query) checkpoint(now time.Time) error {
 }
 
 // Now returns a checkpoint from inside Events.BadMessages, at the point before that chunk.
-func (q *Query) Now() (Checkpoint, error) { return Checkpoint{q}, q.sendStaged() }
+func (q *Query) Now() (Checkpoint, error) {
+	return Checkpoint{q}, firstError(q.sendStaged(), q.deliver())
+}
 
 // Positions yields each scan, and the position of each split before which no row is needed again.
 func (c Checkpoint) Positions(yield func(*plan.Scan, map[string]catalog.Position) bool) {

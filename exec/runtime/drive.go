@@ -114,7 +114,7 @@ func (q *Query) read(ctx context.Context, scans []*scan) error {
 			err = q.keepTime(!busy && q.drained())
 		}
 		if err == nil {
-			err = q.graph.memory.relieve()
+			err = firstError(q.deliverReady(), q.graph.memory.relieve())
 		}
 		if err == nil {
 			err = q.keepSaved()
@@ -271,7 +271,7 @@ func (q *Query) finished() bool {
 }
 
 func (q *Query) pause() error {
-	if err := q.sendStaged(); err != nil || !q.unpaused {
+	if err := firstError(q.sendStaged(), q.deliver()); err != nil || !q.unpaused {
 		return err
 	}
 	q.unpaused = false

@@ -76,6 +76,10 @@ func (q *Query) take(p *split, until int64) error {
 	if t.next == 0 {
 		p.lastRow = q.config.Env.Clock.Now()
 		if len(t.decoded.Rejects) > 0 {
+			// What can be done about them depends on whether rows have left.
+			if err := q.deliver(); err != nil {
+				return err
+			}
 			if err := q.config.Events.BadMessages(s.plan.Table, t.decoded.Rejects); err != nil {
 				return err
 			}

@@ -61,10 +61,11 @@ type Query struct {
 	temp   tempDir
 	scans  []*scan
 	sinks  []*node
+	relays []*relay
 	// limited is whether a LIMIT may end the query partway through a chunk.
 	limited bool
 
-	work       chan *task
+	work       chan job
 	wake       chan struct{}
 	goroutines sync.WaitGroup
 	// fail ends the query with an error, from any goroutine.
@@ -111,7 +112,11 @@ func (q *Query) Run(ctx context.Context) (err error) {
 	if len(q.scans) > 0 {
 		q.startWorkers(ctx)
 	}
-	if err := q.drive(ctx); err != nil && !errors.Is(err, errStopped) {
+	if err = q.drive(ctx); errors.Is(err, errStopped) {
+		err = nil
+	}
+	// The rows that came before a failure are still written.
+	if err = firstError(err, q.deliver()); err != nil {
 		return err
 	}
 	return q.checkpoint(q.config.Env.Clock.Now())
@@ -144,6 +149,10 @@ func (q *Query) build(ctx context.Context) error {
 		}
 		sink := q.graph.attach(nil, last)
 		sink.op = target.Sink
+		if split, ok := target.Sink.(splitSink); ok && env.Workers > 1 {
+			r := &relay{splitSink: split, query: q}
+			sink.op, q.relays = r, append(q.relays, r)
+		}
 		q.sinks = append(q.sinks, sink)
 	}
 	for _, n := range q.graph.nodes {
@@ -183,16 +192,17 @@ func recovering(run func() error) (err error) {
 	return run()
 }
 
+// job is a piece of work for a worker.
+type job interface{ run() }
+
 func (q *Query) startWorkers(ctx context.Context) {
-	q.work = make(chan *task, 4*q.graph.env.Workers)
+	q.work = make(chan job, 4*q.graph.env.Workers)
 	for range q.graph.env.Workers {
 		q.goroutines.Go(func() {
 			for {
 				select {
-				case t := <-q.work:
-					t.err = recovering(t.process)
-					t.ready.Store(true)
-					q.signal()
+				case next := <-q.work:
+					next.run()
 				case <-ctx.Done():
 					return
 				}

@@ -47,6 +47,12 @@ type task struct {
 	next, nextReject int
 }
 
+func (t *task) run() {
+	t.err = recovering(t.process)
+	t.ready.Store(true)
+	t.scan.query.signal()
+}
+
 // process is the worker's part.
 func (t *task) process() error {
 	s := t.scan
