@@ -29,6 +29,8 @@ type hashJoin struct {
 	// directory may be set once frozen is, if no key has two rows.
 	directory *rowstore.Directory
 	grace     *grace
+	// backlogs is nil for a side whose rows are stored at once.
+	backlogs [sides]*backlog
 
 	// ended has a bit for each side. watermark is the lesser of watermarks.
 	ended      int64
@@ -43,7 +45,7 @@ type hashJoin struct {
 	unsettled []rowstore.ID
 
 	never         []bool
-	probes        []int32
+	probes, kept  []int32
 	own           []rowstore.ID
 	hash, encoded []byte
 	one           [sides]*vec.Batch
@@ -67,6 +69,11 @@ func newHashJoin(env *operator.Env, s *spec, level int, emit operator.Emit) (j *
 	j.stored = rowstore.NewKeyed(env, rowstore.TypesAt(s.in[left].columns, s.in[left].keys), sides, j.build == neither && !s.isBounded())
 	j.rows = &j.stored.Rows
 	j.Parts = rowstore.Parts{j.stored, rowstore.Numbers{&j.ended, &j.watermark, &j.watermarks[left], &j.watermarks[right]}}
+	for side := range sides {
+		if j.canPutOff(side) {
+			j.backlogs[side] = newBacklog(s.in[side].columns, func(rows *vec.Batch) error { return j.storePutOff(side, rows) })
+		}
+	}
 	if j.build != neither {
 		j.early = rowstore.NewSpool(env, s.in[opposite(j.build)].columns)
 		j.Parts = append(j.Parts, j.early)
@@ -118,6 +125,14 @@ func (j *hashJoin) Push(side int, rows *vec.Batch) error {
 }
 
 func (j *hashJoin) join(side int, rows *vec.Batch) error {
+	if b := j.backlogs[opposite(side)]; b.holdsRows() {
+		if err := b.storeKeys(j.stored.Hashes(rows, j.in[side].keys)); err != nil {
+			return err
+		}
+	}
+	if j.backlogs[side] != nil {
+		return j.joinAndPutOff(side, rows)
+	}
 	look := j.stored.Look
 	if j.stores(side) {
 		look = j.stored.Add
@@ -159,6 +174,10 @@ func (j *hashJoin) join(side int, rows *vec.Batch) error {
 	return j.flushAlone()
 }
 
+func (j *hashJoin) isLate(time int64) bool {
+	return j.final && rowstore.Later(time, j.lateness) <= j.watermark
+}
+
 // store adds a row or takes it out. It returns the row if it was added, and whether the other side is to be probed.
 func (j *hashJoin) store(side int, key int32, rows *vec.Batch, i int) (id rowstore.ID, probes bool) {
 	in, list, p := &j.in[side], j.stored.List(key, side), j.pairers[side]
@@ -168,7 +187,7 @@ func (j *hashJoin) store(side int, key int32, rows *vec.Batch, i int) (id rowsto
 	}
 	hasPassed := j.waits && rowstore.Later(order, in.reach) <= j.watermark
 	switch {
-	case j.final && rowstore.Later(order, j.lateness) <= j.watermark:
+	case j.isLate(order):
 		j.env.Reject(operator.Late, rows, i)
 		p.alone[i] = false
 		return 0, false
@@ -220,6 +239,9 @@ func (j *hashJoin) Advance(side int, watermark int64) (int64, error) {
 	}
 	if err := j.settle(); err != nil {
 		return 0, err
+	}
+	for _, b := range j.backlogs {
+		b.free(j.watermark)
 	}
 	held := max(j.in[left].reach, j.in[right].reach, 1) - 1
 	return rowstore.Later(j.watermark, -held), j.stored.Wake(j.watermark, j.pass)
@@ -285,19 +307,23 @@ func (j *hashJoin) Due() int64 { return j.stored.NextExpiry() }
 
 func (j *hashJoin) NextClose() int64 {
 	if j.waits {
-		return j.stored.NextTimer()
+		return min(j.stored.NextTimer(), j.backlogs[left].nextFree(), j.backlogs[right].nextFree())
 	}
 	return operator.EndOfTime
 }
 
-func (j *hashJoin) Memory() int64 { return j.Parts.Memory() + int64(4*cap(j.unsettled)) }
+func (j *hashJoin) Memory() int64 {
+	return j.Parts.Memory() + int64(4*cap(j.unsettled)) + j.backlogs[left].memory() + j.backlogs[right].memory()
+}
 
 func (j *hashJoin) Spill() error {
 	switch {
 	case j.frozen.Load():
 		return nil
 	case j.grace == nil:
-		j.deferUnsettled()
+		if err := j.moveAllUnderKeys(); err != nil {
+			return err
+		}
 		return j.Parts.Spill()
 	case j.building() && j.stored.Len() > 1 && j.grace.canSplit():
 		j.unsettled = nil
@@ -309,8 +335,16 @@ func (j *hashJoin) Spill() error {
 }
 
 func (j *hashJoin) Save(w *operator.Writer) error {
-	j.deferUnsettled()
+	if err := j.moveAllUnderKeys(); err != nil {
+		return err
+	}
 	return j.Parts.Save(w)
+}
+
+// moveAllUnderKeys leaves no state outside stored, which is what goes to disk.
+func (j *hashJoin) moveAllUnderKeys() error {
+	j.deferUnsettled()
+	return errors.Join(j.backlogs[left].storeAll(), j.backlogs[right].storeAll())
 }
 
 func (j *hashJoin) Restore(r *operator.Reader) error {

@@ -57,7 +57,8 @@ type pairer struct {
 	gathered           []*vec.Vector
 	both, out          *vec.Batch
 	all                []int32
-	decoding, sole     [][]byte
+	sole               [][]byte
+	decoder            partnerDecoder
 }
 
 func newPairer(env *operator.Env, s *spec, side int, emit operator.Emit) (p *pairer, err error) {
@@ -190,15 +191,12 @@ func (p *pairer) assemble(list *pairs, wanted []int, withPartners bool) {
 	}
 	other := opposite(p.side)
 	theirs := p.both.Cols[p.firstColumn(other):][:len(p.in[other].columns)]
-	for len(theirs) > 0 && !slices.Contains(wanted, p.firstColumn(other)+len(theirs)-1) {
+	isWanted := func(c int) bool { return slices.Contains(wanted, p.firstColumn(other)+c) }
+	for len(theirs) > 0 && !isWanted(len(theirs)-1) {
 		theirs = theirs[:len(theirs)-1]
 	}
 	if p.both.Len = len(list.rows); withPartners && len(theirs) > 0 {
-		for _, col := range theirs {
-			col.Reset()
-		}
-		p.decoding = append(p.decoding[:0], list.partners...)
-		vec.DecodeRows(theirs, p.decoding)
+		p.decoder.decode(theirs, isWanted, list.partners)
 	}
 }
 

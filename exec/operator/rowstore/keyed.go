@@ -70,6 +70,12 @@ func (k *Keyed) Look(rows *vec.Batch, columns []int) (_ []int32, err error) {
 	return k.ids, err
 }
 
+// Hashes returns the hash of each row's key. The result is borrowed until the next Hashes, Add or Look.
+func (k *Keyed) Hashes(rows *vec.Batch, columns []int) []uint64 { return k.load(rows, columns).Hashes }
+
+// LastHashes returns the hashes of the keys of the last Add or Look.
+func (k *Keyed) LastHashes() []uint64 { return k.keys.Hashes }
+
 func (k *Keyed) load(rows *vec.Batch, columns []int) *state.Keys {
 	k.picked = rows.Pick(k.picked, columns)
 	k.keys.Load(k.picked, rows.Len)
