@@ -92,9 +92,9 @@ func (f *Function) newAdding() Accumulator {
 	case "min", "max":
 		switch vec.LayoutOf(f.Args[0]) {
 		case vec.Ints:
-			return newNumberExtreme(f, func(v *vec.Vector) *[]int64 { return &v.Ints })
+			return newNumberExtreme(f, func(v *vec.Vector) *[]int64 { return &v.Ints }, offerInts)
 		case vec.Floats:
-			return newNumberExtreme(f, func(v *vec.Vector) *[]float64 { return &v.Floats })
+			return newNumberExtreme(f, func(v *vec.Vector) *[]float64 { return &v.Floats }, offerFloats)
 		default:
 			return newBest(f)
 		}

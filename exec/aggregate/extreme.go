@@ -51,16 +51,38 @@ func (s *extreme[T]) offer(x T, greatest bool) {
 	}
 }
 
-func newNumberExtreme[T int64 | float64](f *Function, values func(*vec.Vector) *[]T) Accumulator {
+func offerFloats(states []extreme[float64], groups []int32, values []float64, greatest bool) {
+	for i, g := range groups {
+		if g >= 0 {
+			states[g].offer(values[i], greatest)
+		}
+	}
+}
+
+// offerInts is offer without its branches.
+func offerInts(states []extreme[int64], groups []int32, values []int64, greatest bool) {
+	var flip int64
+	if greatest {
+		flip = -1
+	}
+	for i, x := range values[:len(groups)] {
+		if g := groups[i]; g >= 0 {
+			s := &states[g]
+			better := min(s.value^flip, x^flip) ^ flip
+			if s.seen == 0 {
+				better = x
+			}
+			*s = extreme[int64]{1, better}
+		}
+	}
+}
+
+func newNumberExtreme[T int64 | float64](f *Function, values func(*vec.Vector) *[]T, offerAll func([]extreme[T], []int32, []T, bool)) Accumulator {
 	greatest := f.Name == "max"
 	return &fold[extreme[T]]{
 		nulls: nullFilter{to: 1},
 		update: func(states []extreme[T], groups []int32, args []*vec.Vector, first int, _ int64) {
-			for i, x := range (*values(args[0]))[first:][:len(groups)] {
-				if g := groups[i]; g >= 0 {
-					states[g].offer(x, greatest)
-				}
-			}
+			offerAll(states, groups, (*values(args[0]))[first:], greatest)
 		},
 		merge: func(into, from *extreme[T]) {
 			if from.seen != 0 {
@@ -102,6 +124,10 @@ func (a *best) Grow(n int) { a.rows, a.leader = state.Grown(a.rows, n), state.Gr
 // Add first finds each group's preferred new row, so that it reads and writes a stored row at most once.
 func (a *best) Add(groups []int32, args []*vec.Vector, first int) error {
 	key := args[a.key]
+	if a.key == 0 && a.direction != 0 && key.Layout == vec.Strs {
+		a.addStrings(a.nulls.apply(groups, args, first), key, first)
+		return nil
+	}
 	a.contested = a.contested[:0]
 	for i, g := range a.nulls.apply(groups, args, first) {
 		switch {
@@ -132,6 +158,28 @@ func (a *best) Add(groups []int32, args []*vec.Vector, first int) error {
 		a.held += int64(cap(a.rows[g]) - cap(old))
 	}
 	return nil
+}
+
+// addStrings compares with the stored rows as they are, since one that is a single string needs no decoding.
+func (a *best) addStrings(groups []int32, values *vec.Vector, first int) {
+	for i, value := range values.Strs[first:][:len(groups)] {
+		g := groups[i]
+		if g < 0 {
+			continue
+		}
+		old := a.rows[g]
+		if len(old) > 0 {
+			header := 2 // the presence byte, and the length, which ends with a byte below 0x80
+			for old[header-1] >= 0x80 {
+				header++
+			}
+			if a.direction*strings.Compare(value, vec.String(old[header:])) >= 0 {
+				continue
+			}
+		}
+		a.rows[g] = vec.Encode(old[:0], values, first+i)
+		a.held += int64(cap(a.rows[g]) - cap(old))
+	}
 }
 
 func (a *best) Retract([]int32, []*vec.Vector, int) error {

@@ -311,11 +311,7 @@ func (k *Keyed) inColdOrder() []coldKey {
 
 // Save writes every key, in memory or on disk.
 func (k *Keyed) Save(w *operator.Writer) error {
-	for id := range int32(k.IDs()) {
-		if k.Has(id) {
-			w.Bytes(k.encode(id))
-		}
-	}
+	k.SavePart(w)
 	if k.Spilled() {
 		if err := k.cold.each(func(_ uint64, records [][]byte) error {
 			for _, record := range records {
@@ -328,6 +324,15 @@ func (k *Keyed) Save(w *operator.Writer) error {
 	}
 	w.Bytes(nil)
 	return nil
+}
+
+// SavePart writes the keys that are in memory, such that Restore reads them with those of a Save that follows.
+func (k *Keyed) SavePart(w *operator.Writer) {
+	for id := range int32(k.IDs()) {
+		if k.Has(id) {
+			w.Bytes(k.encode(id))
+		}
+	}
 }
 
 // Restore reads what Save wrote, spilling what does not fit in memory.

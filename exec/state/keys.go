@@ -13,9 +13,9 @@ import (
 )
 
 // A key is packed into words, so that most keys are compared without following a pointer. Columns of fixed size come
-// first, then their NULL bits, then two words for each string or nested value. Those hold a string of up to maxInline
-// bytes itself, with its length in the top byte of the second word. For anything else the second word holds
-// indirectTag and a hash, and the first says where a Table keeps the bytes.
+// first, then their NULL bits, which share a word with one INTEGER column, then two words for each string or nested
+// value. Those hold a string of up to maxInline bytes itself, with its length in the top byte of the second word. For
+// anything else the second word holds indirectTag and a hash, and the first says where a Table keeps the bytes.
 const (
 	maxInline   = 15
 	tagShift    = 56
@@ -29,6 +29,8 @@ func isIndirect(second uint64) bool { return int64(second) < 0 }
 type field struct {
 	layout vec.Layout
 	word   int
+	// shift is 32 for the column in the top half of the word of NULL bits.
+	shift uint8
 	// nullWord and nullBit apply to columns of fixed size.
 	nullWord int
 	nullBit  uint64
@@ -54,6 +56,7 @@ type shape struct {
 func newShape(columns []*types.Type) shape {
 	s := shape{types: columns, fields: make([]field, len(columns)), spare: make([]*vec.Vector, len(columns))}
 	var sized []int
+	var narrow *field
 	for c, t := range columns {
 		f := &s.fields[c]
 		f.layout = vec.LayoutOf(t)
@@ -62,6 +65,10 @@ func newShape(columns []*types.Type) shape {
 			continue
 		}
 		sized = append(sized, c)
+		if narrow == nil && t.Kind == types.KindInteger && len(columns) <= 32 {
+			narrow = f
+			continue
+		}
 		s.spelled = s.spelled || f.layout == vec.Instants || f.layout == vec.Floats
 		f.word, f.hasNanos = s.fixed, f.layout == vec.Instants && t.Precision > 6
 		s.fixed++
@@ -71,6 +78,9 @@ func newShape(columns []*types.Type) shape {
 	}
 	for i, c := range sized {
 		s.fields[c].nullWord, s.fields[c].nullBit = s.fixed+i/64, 1<<(i%64)
+	}
+	if narrow != nil {
+		narrow.word, narrow.shift = s.fixed, 32
 	}
 	s.fixed += (len(sized) + 63) / 64
 	for i, c := range s.variable {
@@ -92,16 +102,26 @@ func (s *shape) emptyColumn(c int) []*vec.Vector {
 // inlinePart returns the first word of a pair, or zero if that only says where bytes are kept, as it is in a Keys.
 func inlinePart(first, second uint64) uint64 { return first &^ uint64(int64(second)>>63) }
 
-// hash is the same in every process.
+// hash takes the words two at a time. It is the same in every process.
 func (s *shape) hash(key []uint64) uint64 {
 	var h uint64
-	for _, word := range key[:s.fixed] {
-		h = fold(h ^ word)
+	if s.width%2 == 1 {
+		h = fold(key[0])
 	}
-	for w := s.fixed; w+1 < len(key); w += 2 {
-		h = fold(fold(h^inlinePart(key[w], key[w+1])) ^ key[w+1])
+	for w := s.width % 2; w < s.fixed; w += 2 {
+		h = mix(h, key[w], key[w+1])
+	}
+	for w := s.fixed; w < s.width; w += 2 {
+		h = mix(h, inlinePart(key[w], key[w+1]), key[w+1])
 	}
 	return fold(h)
+}
+
+// mix adds its factors to their product, so that one of zero does not wipe out the other.
+func mix(h, first, second uint64) uint64 {
+	first, second = first^h^0x9e3779b97f4a7c15, second^0xd6e8feb86659fd93
+	hi, lo := bits.Mul64(first, second)
+	return hi ^ lo + first + second
 }
 
 func fold(x uint64) uint64 {
@@ -118,8 +138,8 @@ type Keys struct {
 	words    []uint64
 	cols     []*vec.Vector
 	indirect bool
-	// warmed keeps the compiler from dropping the reads of Table.warm.
-	warmed uint64
+	// warmed keeps the compiler from dropping reads that only bring keys into the cache.
+	warmed byte
 }
 
 // NewKeys returns an empty run of keys of the given types.
@@ -133,13 +153,33 @@ func (k *Keys) Columns() []*vec.Vector { return k.cols }
 
 // Load replaces the keys with the first n rows of cols, which must stay unchanged while the keys are used.
 func (k *Keys) Load(cols []*vec.Vector, n int) {
-	k.cols, k.indirect = append(k.cols[:0], cols...), false
-	k.words, k.Hashes = Sized(k.words, n*k.width), Sized(k.Hashes, n)
-	if n == 0 {
-		return
+	k.cols = append(k.cols[:0], cols...)
+	k.pack(0, n)
+	k.hashAll()
+}
+
+// LoadUnnumbered is Load for keys that start with an INTEGER which is not yet known, and which cols leaves out.
+// Number must follow.
+func (k *Keys) LoadUnnumbered(cols []*vec.Vector, n int) {
+	k.cols = append(append(k.cols[:0], nil), cols...)
+	k.pack(1, n)
+}
+
+// Number gives each key its first column.
+func (k *Keys) Number(numbers []int32) {
+	word, shift, width := k.fields[0].word, k.fields[0].shift&63, k.width
+	for i, number := range numbers {
+		k.words[i*width+word] |= uint64(number) << shift
 	}
+	k.hashAll()
+}
+
+// pack packs the columns from first on.
+func (k *Keys) pack(first, n int) {
+	k.words, k.Hashes, k.indirect = Sized(k.words, n*k.width), Sized(k.Hashes, n), false
 	clear(k.words)
-	for c, col := range cols {
+	for c := first; c < len(k.cols) && n > 0; c++ {
+		col := k.cols[c]
 		switch f := &k.fields[c]; {
 		case f.layout == vec.Strs:
 			k.packStrings(k.words[f.word:], col, n)
@@ -152,26 +192,31 @@ func (k *Keys) Load(cols []*vec.Vector, n int) {
 			k.packSized(f, col, n)
 		}
 	}
-	k.hashAll()
 }
 
-// hashAll does what hash does, a word of every key at a time, so that the multiplications overlap.
+// hashAll does what hash does, for the commonest widths without a loop over words.
 func (k *Keys) hashAll() {
-	words, width, hashes := k.words, k.width, k.Hashes
-	if width == 2 {
+	words, hashes := k.words, k.Hashes
+	switch k.width {
+	case 2:
 		for i := range hashes {
-			hashes[i] = fold(fold(fold(words[2*i]) ^ words[2*i+1]))
+			key := (*[2]uint64)(words[2*i:])
+			hashes[i] = fold(mix(0, key[0], key[1]))
 		}
-		return
-	}
-	clear(hashes)
-	for w := range width {
-		for i, h := range hashes {
-			hashes[i] = fold(h ^ words[i*width+w])
+	case 3:
+		for i := range hashes {
+			key := (*[3]uint64)(words[3*i:])
+			hashes[i] = fold(mix(fold(key[0]), key[1], key[2]))
 		}
-	}
-	for i, h := range hashes {
-		hashes[i] = fold(h)
+	case 4:
+		for i := range hashes {
+			key := (*[4]uint64)(words[4*i:])
+			hashes[i] = fold(mix(mix(0, key[0], key[1]), key[2], key[3]))
+		}
+	default:
+		for i := range hashes {
+			hashes[i] = k.hash(words[i*k.width:])
+		}
 	}
 }
 
@@ -199,7 +244,7 @@ func (k *Keys) packSized(f *field, col *vec.Vector, n int) {
 		}
 	default:
 		for i, x := range col.Ints[:n] {
-			words[i*width] = uint64(x)
+			words[i*width] |= uint64(x) << (f.shift & 63)
 		}
 		if f.hasNanos {
 			for i, extra := range col.Extras[:n] {
@@ -209,7 +254,7 @@ func (k *Keys) packSized(f *field, col *vec.Vector, n int) {
 	}
 	for i, null := range col.Nulls[:min(n, len(col.Nulls))] {
 		if null {
-			words[i*width] = 0
+			words[i*width] &= 1<<f.shift - 1
 			if f.hasNanos || f.layout == vec.Wides {
 				words[i*width+1] = 0
 			}
@@ -226,11 +271,11 @@ func (k *Keys) packStrings(words []uint64, col *vec.Vector, rows int) {
 		switch {
 		case n > maxInline:
 			second, k.indirect = vec.HashString(0, s)>>8|indirectTag<<tagShift, true
-		case n >= 8:
-			first = binary.LittleEndian.Uint64(b)
-			second |= binary.LittleEndian.Uint64(b[n-8:]) >> (8 * (16 - n))
 		case n >= 4:
-			first = uint64(binary.LittleEndian.Uint32(b)) | uint64(binary.LittleEndian.Uint32(b[n-4:]))<<(8*(n-4))
+			// Four reads, which overlap in a shorter string, spare the processor a branch that it cannot foresee.
+			middle, late := min(4, n-4), min(8, n-4)
+			first = fourBytes(b) | fourBytes(b[middle:])<<(8*middle&63)
+			second |= fourBytes(b[late:])>>(8*min(8-late, 4)&63) | fourBytes(b[n-4:])>>(8*min(16-n, 4)&63)<<32
 		case n > 0:
 			first = uint64(b[0]) | uint64(b[n/2])<<(8*(n/2)) | uint64(b[n-1])<<(8*(n-1))
 		}
@@ -242,6 +287,8 @@ func (k *Keys) packStrings(words []uint64, col *vec.Vector, rows int) {
 		}
 	}
 }
+
+func fourBytes(b []byte) uint64 { return uint64(binary.LittleEndian.Uint32(b)) }
 
 // Sized returns s with length n, for use as scratch space: what it holds is arbitrary.
 func Sized[T any](s []T, n int) []T {

@@ -3,6 +3,7 @@ package state
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -10,9 +11,8 @@ import (
 
 const (
 	minSlots = 16
-	// cachedSlots is about the size past which a lookup waits for memory, and so gains from warm.
+	// cachedSlots is about the size past which a lookup waits for memory.
 	cachedSlots = 1 << 14
-	warmRows    = 256
 	pageKeys    = 1 << 17
 	idMask      = 1<<32 - 1
 )
@@ -89,132 +89,6 @@ func (t *Table) InsertRow(keys *Keys, row int) (id int32, added bool) {
 	return t.add(keys, row, slot), true
 }
 
-func (t *Table) lookUp(keys *Keys, ids []int32, insert bool) {
-	if t.width == 0 && t.Len() > 0 {
-		clear(ids)
-		return
-	}
-	for from := 0; from < len(ids); from += warmRows {
-		to := min(from+warmRows, len(ids))
-		if len(t.slots) > cachedSlots && t.Len() > 0 {
-			keys.warmed += t.warm(keys, from, ids[from:to])
-		}
-		for row := from; row < to; row++ {
-			if t.width == 2 && !keys.indirect {
-				if row = t.findPairs(keys, ids, row, to); row == to {
-					break
-				}
-			}
-			id, slot := t.probe(keys, row)
-			if id < 0 && insert {
-				id = t.add(keys, row, slot)
-				t.added = append(t.added, int32(row))
-			}
-			ids[row] = id
-		}
-	}
-}
-
-// warm reads the slots, keys and bytes that some rows lead to, and leaves in ids a guess at each id. Nothing here
-// branches on what was read, so the processor waits for many reads at once, and the probes then find them in its cache.
-func (t *Table) warm(keys *Keys, from int, ids []int32) (sum uint64) {
-	slots, shift, mask := t.slots, t.shift&63, uint64(len(t.slots)-1)
-	for i, h := range keys.Hashes[from:][:len(ids)] {
-		at := h >> shift
-		// Of three slots, the one whose hash matches has the least difference from it.
-		least := min(slots[at]^h&^idMask, slots[(at+1)&mask]^h&^idMask, slots[(at+2)&mask]^h&^idMask)
-		if least-1 >= idMask {
-			least = 1
-		}
-		ids[i] = int32(least - 1)
-	}
-	for _, id := range ids {
-		key := t.key(id)
-		sum += key[0] + key[len(key)-1]
-	}
-	for w := t.fixed; w < t.width && keys.indirect && len(t.bytes.blocks) > 0; w += 2 {
-		for _, id := range ids {
-			pair := t.key(id)[w:]
-			sum += uint64(t.bytes.first(pair[0] ^ inlinePart(pair[0], pair[1])))
-		}
-	}
-	return sum
-}
-
-// findPairs is the loop for the commonest keys, one number or one short string. It stops at the first that is missing.
-func (t *Table) findPairs(keys *Keys, ids []int32, from, to int) int {
-	slots, pages, shift, mask := t.slots, t.pages, t.shift&63, uint64(len(t.slots)-1)
-	for row := from; row < to; row++ {
-		h, first, second := keys.Hashes[row], keys.words[2*row], keys.words[2*row+1]
-		for at := h >> shift; ; at = (at + 1) & mask {
-			slot := slots[at]
-			if slot == 0 {
-				return row
-			}
-			if id := slot&idMask - 1; (slot^h)>>32 == 0 {
-				if key := pages[id/pageKeys][id%pageKeys*2:]; key[1] == second && key[0] == first {
-					ids[row] = int32(id)
-					break
-				}
-			}
-		}
-	}
-	return to
-}
-
-// probe returns a key's id, or -1 and the slot where it would go.
-func (t *Table) probe(keys *Keys, row int) (int32, uint64) {
-	h, slots, mask := keys.Hashes[row], t.slots, uint64(len(t.slots)-1)
-	for at := h >> (t.shift & 63); ; at = (at + 1) & mask {
-		slot := slots[at]
-		if slot == 0 {
-			return -1, at
-		}
-		if (slot^h)>>32 != 0 {
-			continue
-		}
-		id := int32(slot) - 1
-		have, want := t.key(id), keys.words[row*t.width:]
-		var differs uint64
-		for w, word := range have {
-			differs |= word ^ want[w]
-		}
-		if keys.indirect && t.equalIndirect(have, want, keys, row) || !keys.indirect && differs == 0 {
-			return id, at
-		}
-	}
-}
-
-func (t *Table) equalIndirect(have, want []uint64, keys *Keys, row int) bool {
-	for w, word := range want[:t.fixed] {
-		if have[w] != word {
-			return false
-		}
-	}
-	for _, c := range t.variable {
-		w, col := t.fields[c].word, keys.cols[c]
-		switch {
-		case have[w+1] != want[w+1]:
-			return false
-		case !isIndirect(want[w+1]):
-			if have[w] != want[w] {
-				return false
-			}
-		case col.Layout == vec.Strs:
-			if vec.String(t.bytes.get(have[w])) != col.Strs[row] {
-				return false
-			}
-		default:
-			stored := keys.emptyColumn(c)
-			_, _ = vec.DecodeRow(stored, t.bytes.get(have[w])) // the table encoded these bytes itself
-			if vec.Compare(stored[0], 0, col, row) != 0 {
-				return false
-			}
-		}
-	}
-	return true
-}
-
 func (t *Table) add(keys *Keys, row int, slot uint64) int32 {
 	var id int32
 	if last := len(t.free) - 1; last >= 0 {
@@ -222,6 +96,9 @@ func (t *Table) add(keys *Keys, row int, slot uint64) int32 {
 		t.live[id] = true
 	} else {
 		id = int32(len(t.live))
+		if len(t.live) == cap(t.live) {
+			t.live = slices.Grow(t.live, len(t.live))
+		}
 		t.live = append(t.live, true)
 		if int(id) == t.capacity {
 			t.grow()
@@ -281,14 +158,18 @@ func (t *Table) resize(n int) {
 	t.slots, t.shift = allocate[uint64](n, n), uint(64-bits.TrailingZeros(uint(n)))
 	clear(t.slots) // writing first takes one page fault for each page, where reading first takes two
 	slots, shift, mask := t.slots, t.shift&63, uint64(n-1)
+	used := 0
 	for _, slot := range old {
-		if slot != 0 {
-			at := slot >> shift
-			for slots[at] != 0 {
-				at = (at + 1) & mask
-			}
-			slots[at] = slot
+		if old[used] = slot; slot != 0 {
+			used++
 		}
+	}
+	for _, slot := range old[:used] {
+		at := slot >> shift
+		for slots[at] != 0 {
+			at = (at + 1) & mask
+		}
+		slots[at] = slot
 	}
 }
 

@@ -33,7 +33,7 @@ func (t *Table) AppendColumn(out *vec.Vector, c int, ids []int32) {
 		case key[f.nullWord]&f.nullBit != 0:
 			out.AppendNull()
 		case f.layout == vec.Ints:
-			out.Ints = append(out.Ints, int64(word))
+			out.Ints = append(out.Ints, int64(word)>>f.shift)
 		case f.layout == vec.Bools:
 			out.AppendBool(word != 0)
 		case f.layout == vec.Floats:
@@ -81,7 +81,10 @@ func unpackInline(buffer *[16]byte, pair []uint64) []byte {
 }
 
 // Int returns column c of a key. The column must hold integers or timestamps, and the value must not be NULL.
-func (t *Table) Int(id int32, c int) int64 { return int64(t.key(id)[t.fields[c].word]) }
+func (t *Table) Int(id int32, c int) int64 {
+	f := &t.fields[c]
+	return int64(t.key(id)[f.word]) >> f.shift
+}
 
 // Float is Int for a column of floats.
 func (t *Table) Float(id int32, c int) float64 { return math.Float64frombits(uint64(t.Int(id, c))) }
@@ -94,7 +97,7 @@ func (t *Table) Compare(a, b int32, c int) int {
 	case f.layout == vec.Floats:
 		return cmp.Compare(-math.Float64frombits(y[0]), -math.Float64frombits(x[0]))
 	case f.layout == vec.Ints || f.layout == vec.Bools || f.layout == vec.Instants && !f.hasNanos:
-		return cmp.Compare(int64(x[0]), int64(y[0]))
+		return cmp.Compare(int64(x[0])>>f.shift, int64(y[0])>>f.shift)
 	case f.layout == vec.Strs && isIndirect(x[1]) && isIndirect(y[1]):
 		return strings.Compare(vec.String(t.bytes.get(x[0])), vec.String(t.bytes.get(y[0])))
 	case f.layout == vec.Strs && !isIndirect(x[1]) && !isIndirect(y[1]):

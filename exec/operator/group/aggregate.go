@@ -81,7 +81,7 @@ type aggregatePartial struct {
 	rows      *vec.Batch
 	cols      []*vec.Vector
 	keys      *state.Keys
-	sieveKeys []*state.Keys
+	sieveKeys []sieveKeys
 	combiner  *combiner
 	combined  bool
 }
@@ -90,7 +90,7 @@ func (a *Aggregate) newPartial() *aggregatePartial {
 	input := plan.Types(a.node.In[0])
 	p := &aggregatePartial{of: a, keys: state.NewKeys(pick(input, a.node.Keys))}
 	for _, s := range a.sieves {
-		p.sieveKeys = append(p.sieveKeys, state.NewKeys(pick(input, s.columns)))
+		p.sieveKeys = append(p.sieveKeys, s.newKeys())
 	}
 	return p
 }
@@ -109,9 +109,8 @@ func (a *Aggregate) NewPartial(int) operator.Partial {
 
 // Prepare implements operator.Partial.
 func (p *aggregatePartial) Prepare(rows *vec.Batch) (err error) {
-	for i, s := range p.of.sieves {
-		p.cols = rows.Pick(p.cols, s.columns)
-		p.sieveKeys[i].Load(p.cols, rows.Len)
+	for i := range p.sieveKeys {
+		p.sieveKeys[i].load(rows)
 	}
 	p.rows, p.cols, p.combined = rows, rows.Pick(p.cols, p.of.node.Keys), false
 	p.keys.Load(p.cols, rows.Len)
@@ -129,12 +128,7 @@ func (p *aggregatePartial) Merge() (err error) {
 	if p.rows.Len == 0 {
 		return nil
 	}
-	for i, s := range a.sieves {
-		if err := s.sift(p.sieveKeys[i], p.rows); err != nil {
-			return err
-		}
-	}
-	if err := a.find(p.keys); err != nil {
+	if err := a.findAndSift(p); err != nil {
 		return err
 	}
 	switch a.mode {
@@ -152,6 +146,37 @@ func (p *aggregatePartial) Merge() (err error) {
 		return a.mergeCombined(p.combiner, p.rows)
 	}
 	return a.totals.apply(a.ids, p.rows, 0)
+}
+
+// findAndSift finds the groups, and puts the rows through the sieves.
+func (a *Aggregate) findAndSift(p *aggregatePartial) error {
+	// A value is written before its group, so that it cannot outlive the group by state_ttl.
+	for i, s := range a.sieves {
+		if !s.numbered.Load() {
+			if err := s.sift(p.sieveKeys[i].spelledOut(p.rows), p.rows); err != nil {
+				return err
+			}
+		}
+	}
+	if err := a.find(p.keys); err != nil {
+		return err
+	}
+	groups := a.ids
+	if p.combined && len(a.sieves) > 0 {
+		a.ofRow = state.Sized(a.ofRow, p.rows.Len)
+		groups = a.ofRow
+		for row, group := range p.combiner.ofRow {
+			groups[row] = a.ids[group]
+		}
+	}
+	for i, s := range a.sieves {
+		if s.numbered.Load() {
+			if err := s.sift(p.sieveKeys[i].numberedBy(groups), p.rows); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // find sets ids to the group of each key.
@@ -177,12 +202,8 @@ func (a *Aggregate) find(keys *state.Keys) (err error) {
 }
 
 func (a *Aggregate) mergeCombined(c *combiner, rows *vec.Batch) error {
-	if err := a.totals.merge(a.ids, c.totals, c.groups); err != nil || len(a.sieves) == 0 {
+	if err := a.totals.merge(a.ids, c.totals, c.groups); err != nil {
 		return err
-	}
-	a.ofRow = state.Sized(a.ofRow, rows.Len)
-	for row, group := range c.ofRow {
-		a.ofRow[row] = a.ids[group]
 	}
 	for i, call := range a.totals.calls {
 		if call.sieve != nil {
@@ -358,13 +379,13 @@ func (a *Aggregate) Spill() error {
 	if err := a.emitChanges(); err != nil {
 		return err
 	}
-	if a.env.Follow {
-		return a.eachKeyed((*state.Keyed).Spill)
-	}
 	for _, s := range a.sieves {
-		if err := s.spill(a.env); err != nil {
+		if err := s.spill(a.groups.Table); err != nil {
 			return err
 		}
+	}
+	if a.env.Follow {
+		return a.groups.Spill()
 	}
 	return a.spillGroups()
 }
@@ -372,12 +393,21 @@ func (a *Aggregate) Spill() error {
 // Save implements operator.Stateful.
 func (a *Aggregate) Save(w *operator.Writer) error {
 	w.Int(a.watermark)
-	return a.eachKeyed(func(k *state.Keyed) error { return k.Save(w) })
+	err := a.groups.Save(w)
+	for _, s := range a.sieves {
+		if err == nil {
+			err = s.save(w, a.groups.Table)
+		}
+	}
+	return err
 }
 
 // Restore implements operator.Stateful.
 func (a *Aggregate) Restore(r *operator.Reader) error {
 	a.watermark = r.Int()
+	for _, s := range a.sieves {
+		s.open(false)
+	}
 	return a.eachKeyed(func(k *state.Keyed) error { return k.Restore(r) })
 }
 

@@ -3,6 +3,7 @@ package group
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/pulsq/pulsq/exec/aggregate"
 	"github.com/pulsq/pulsq/exec/plan"
@@ -52,12 +53,14 @@ type accumulators struct {
 	rows     []int64
 	retracts bool
 
-	args           []*vec.Vector
-	kept, selected []int32
+	args                   []*vec.Vector
+	kept, selected, passes []int32
+	// passed has, for each call that leaves rows out, the arguments of the others.
+	passed []*vec.Batch
 }
 
 func newAccumulators(calls []call, retracts bool) *accumulators {
-	a := &accumulators{calls: calls, retracts: retracts}
+	a := &accumulators{calls: calls, retracts: retracts, passed: make([]*vec.Batch, len(calls))}
 	for _, c := range calls {
 		a.each = append(a.each, c.function.New(c.options))
 	}
@@ -112,17 +115,21 @@ func (a *accumulators) count(groups []int32, rows *vec.Batch, first int) []int32
 func (a *accumulators) applyCall(c int, groups []int32, rows *vec.Batch, first int) error {
 	call, target := &a.calls[c], a.each[c]
 	a.args = rows.Pick(a.args, call.columns)
+	if call.sieve != nil || call.filter.Set {
+		groups, rows = a.admitted(c, groups, rows, first)
+		a.args, first = append(a.args[:0], rows.Cols...), 0
+	}
 	if !a.retracts || len(rows.Ops) <= first {
-		return target.Add(a.admitted(call, groups, rows, first), a.args, first)
+		return target.Add(groups, a.args, first)
 	}
 	if call.function.SeesOrder() {
-		return a.applyInOrder(target, a.admitted(call, groups, rows, first), rows, first)
+		return a.applyInOrder(target, groups, rows, first)
 	}
 	// A retraction follows its row, so all additions may go first.
-	if err := target.Add(a.ofKind(a.admitted(call, groups, rows, first), rows, first, false), a.args, first); err != nil {
+	if err := target.Add(a.ofKind(groups, rows, first, false), a.args, first); err != nil {
 		return err
 	}
-	return target.Retract(a.ofKind(a.admitted(call, groups, rows, first), rows, first, true), a.args, first)
+	return target.Retract(a.ofKind(groups, rows, first, true), a.args, first)
 }
 
 func (a *accumulators) applyInOrder(target aggregate.Accumulator, groups []int32, rows *vec.Batch, first int) error {
@@ -143,32 +150,49 @@ func (a *accumulators) applyInOrder(target aggregate.Accumulator, groups []int32
 	return nil
 }
 
-// admitted returns groups, with none for the rows that a call's FILTER or sieve leaves out.
-func (a *accumulators) admitted(call *call, groups []int32, rows *vec.Batch, first int) []int32 {
-	var passes, nulls []bool
-	switch {
-	case call.sieve != nil:
-		passes = call.sieve.lanes[call.lane].passes
-	case call.filter.Set:
-		passes, nulls = rows.Cols[call.filter.Column].Bools, rows.Cols[call.filter.Column].Nulls
-	default:
-		return groups
+// admitted returns the groups and the arguments of the rows that a call's FILTER or sieve lets through.
+func (a *accumulators) admitted(c int, groups []int32, rows *vec.Batch, first int) ([]int32, *vec.Batch) {
+	call, end := &a.calls[c], first+len(groups)
+	if call.sieve != nil {
+		passes := call.sieve.lanes[call.lane].passes
+		from, _ := slices.BinarySearch(passes, int32(first))
+		to, _ := slices.BinarySearch(passes, int32(end))
+		a.passes = append(a.passes[:0], passes[from:to]...)
+	} else {
+		a.passes = trueRows(a.passes, rows.Cols[call.filter.Column], first, end)
 	}
-	a.selected = state.Sized(a.selected, len(groups))
-	selected := a.selected
-	for i, pass := range passes[first:][:len(groups)] {
-		g := groups[i]
-		if !pass {
-			g = none
-		}
-		selected[i] = g
+	args := &vec.Batch{Cols: a.args, Ops: rows.Ops}
+	if a.passed[c] == nil {
+		a.passed[c] = vec.NewBatch(args.Types())
 	}
-	for i := first; i < min(len(nulls), first+len(groups)); i++ {
-		if nulls[i] {
-			selected[i-first] = none
-		}
+	a.passed[c].Gather(args, a.passes)
+	passes := a.passes
+	for i, row := range passes {
+		passes[i] = groups[int(row)-first]
 	}
-	return selected
+	return passes, a.passed[c]
+}
+
+// trueRows lists the rows from from up to to in which a condition holds, reusing rows.
+func trueRows(rows []int32, condition *vec.Vector, from, to int) []int32 {
+	rows = state.Sized(rows, to-from)
+	n := 0
+	for i, holds := range condition.Bools[from:to] {
+		rows[n] = int32(from + i)
+		n += oneIf(holds)
+	}
+	if condition.MayHaveNulls() {
+		return slices.DeleteFunc(rows[:n], func(row int32) bool { return condition.IsNull(int(row)) })
+	}
+	return rows[:n]
+}
+
+// oneIf compiles to no branch.
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // ofKind returns groups, with none for the additions or else for the retractions.

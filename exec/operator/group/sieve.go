@@ -2,6 +2,7 @@ package group
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
@@ -13,13 +14,18 @@ import (
 // sieve does DISTINCT for the calls that have the same arguments. Its keys are the group's followed by the arguments,
 // so the values of even a single group can move to disk one by one.
 type sieve struct {
-	columns  []int
-	seen     *state.Keyed
-	retracts bool
-	lanes    []lane
-	// counts holds, for each key, stride numbers of rows.
-	counts  []int64
-	stride  int
+	env *operator.Env
+	// columns and types are those of a key that is spelled out. The first keys of them are the group's.
+	columns []int
+	types   []*types.Type
+	keys    int
+	// numbered says that the group's id stands in for its columns, which it can until groups expire or leave memory.
+	// Workers read it.
+	numbered atomic.Bool
+
+	seen    *state.Keyed
+	tallies *tallies
+	lanes   []lane
 	ids     []int32
 	spilled *spilledValues
 }
@@ -27,10 +33,10 @@ type sieve struct {
 // lane is one call's view of a sieve.
 type lane struct {
 	filter plan.Optional
-	// slot is the place of its count, or none if every new key passes.
+	// slot is the place of its tally, or none if every new key passes.
 	slot int
-	// passes says which rows of the last batch were the first of their key to come, or the last to go.
-	passes []bool
+	// passes lists the rows of the last batch that were the first of their key to come, or the last to go.
+	passes []int32
 }
 
 // addSieves takes DISTINCT out of the calls. Those that keep their rows anyway are left to do it themselves.
@@ -44,13 +50,14 @@ func addSieves(env *operator.Env, calls []call, keys []int, input []*types.Type)
 		columns := slices.Concat(keys, c.columns)
 		at := slices.IndexFunc(sieves, func(s *sieve) bool { return slices.Equal(s.columns, columns) })
 		if at < 0 {
-			s := &sieve{columns: columns, retracts: c.options.Retracts}
-			s.seen = state.NewKeyed(env, pick(input, columns), s, true)
+			s := &sieve{env: env, columns: columns, types: pick(input, columns), keys: len(keys), tallies: &tallies{retracts: c.options.Retracts}}
+			s.open(len(keys) > 0 && (!env.Follow || env.Settings.StateTTL == 0))
 			at, sieves = len(sieves), append(sieves, s)
 		}
 		s, slot := sieves[at], none
-		if s.retracts || c.filter.Set {
-			slot, s.stride = s.stride, s.stride+1
+		if c.options.Retracts || c.filter.Set {
+			slot = s.tallies.stride
+			s.tallies.stride++
 		}
 		c.sieve, c.lane, c.options.Distinct = s, len(s.lanes), false
 		s.lanes = append(s.lanes, lane{filter: c.filter, slot: slot})
@@ -58,74 +65,128 @@ func addSieves(env *operator.Env, calls []call, keys []int, input []*types.Type)
 	return sieves
 }
 
+// open gives the sieve a new, empty table.
+func (s *sieve) open(numbered bool) {
+	key := s.types
+	if s.numbered.Store(numbered); numbered {
+		key = s.numberedTypes()
+	}
+	s.tallies = &tallies{retracts: s.tallies.retracts, stride: s.tallies.stride}
+	s.seen = state.NewKeyed(s.env, key, s.tallies, true)
+}
+
+func (s *sieve) numberedTypes() []*types.Type {
+	return append([]*types.Type{types.Integer}, s.types[s.keys:]...)
+}
+
 // sift sets the passes of every lane.
 func (s *sieve) sift(keys *state.Keys, rows *vec.Batch) (err error) {
 	if s.ids, err = s.seen.Insert(keys, s.ids); err != nil {
 		return err
 	}
-	s.counts = state.Grown(s.counts, s.stride*s.seen.IDs())
+	s.tallies.grow(s.seen.IDs())
 	for l := range s.lanes {
 		lane := &s.lanes[l]
-		lane.passes = state.Sized(lane.passes, rows.Len)
-		clear(lane.passes)
-		if lane.slot != none {
-			s.count(lane, rows)
-		} else {
-			for _, row := range s.seen.Added() {
-				lane.passes[row] = true
-			}
+		switch {
+		case lane.slot == none:
+			lane.passes = append(lane.passes[:0], s.seen.Added()...)
+		case lane.filter.Set:
+			lane.passes = s.tallies.note(trueRows(lane.passes, rows.Cols[lane.filter.Column], 0, rows.Len), s.ids, lane.slot, rows)
+		default:
+			lane.passes = s.tallies.note(state.Sequence(lane.passes, 0, rows.Len), s.ids, lane.slot, rows)
 		}
 		if s.spilled != nil {
-			clear(lane.passes)
+			lane.passes = lane.passes[:0]
 		}
 	}
 	for row := range rows.Ops {
-		if id := s.ids[row]; s.retracts && s.seen.Has(id) && slices.Max(s.countsOf(id)) == 0 {
+		if id := s.ids[row]; s.tallies.retracts && s.seen.Has(id) && s.tallies.isZero(id) {
 			s.seen.Delete(id)
 		}
 	}
 	return nil
 }
 
-func (s *sieve) count(lane *lane, rows *vec.Batch) {
-	var filter *vec.Vector
-	if lane.filter.Set {
-		filter = rows.Cols[lane.filter.Column]
+// copyNumbered spells out the keys of a numbered table and adds them. It calls drain whenever they take over limit bytes.
+func (s *sieve) copyNumbered(from *state.Table, tallies *tallies, groups *state.Table, limit int64, drain func() error) error {
+	block, keys := vec.NewBatch(s.types), state.NewKeys(s.types)
+	var ids, owners []int32
+	for next := int32(0); int(next) < from.IDs(); {
+		for ids, owners = ids[:0], owners[:0]; int(next) < from.IDs() && len(ids) < vec.BatchRows; next++ {
+			// A key that no row counts in may be left from a group that has gone.
+			if from.Has(next) && (!tallies.retracts || !tallies.isZero(next)) {
+				ids, owners = append(ids, next), append(owners, int32(from.Int(next, 0)))
+			}
+		}
+		block.Reset()
+		groups.AppendKeys(block.Cols, owners)
+		for c, col := range block.Cols[s.keys:] {
+			from.AppendColumn(col, 1+c, ids)
+		}
+		keys.Load(block.Cols, len(ids))
+		s.ids = s.seen.Table.Insert(keys, s.ids)
+		s.tallies.grow(s.seen.IDs())
+		for i, id := range s.ids {
+			for slot := range tallies.stride {
+				s.tallies.set(id, slot, tallies.get(ids[i], slot))
+			}
+		}
+		if s.seen.Memory() > limit {
+			if err := drain(); err != nil {
+				return err
+			}
+		}
 	}
-	for row, id := range s.ids {
-		if filter != nil && (!filter.Bools[row] || filter.IsNull(row)) {
-			continue
-		}
-		count := &s.counts[int(id)*s.stride+lane.slot]
-		if !rows.Op(row).Retracts() {
-			*count++
-			lane.passes[row] = *count == 1
-		} else if *count > 0 {
-			*count--
-			lane.passes[row] = *count == 0
-		}
+	return nil
+}
+
+// save writes the keys, always spelled out.
+func (s *sieve) save(w *operator.Writer, groups *state.Table) error {
+	if !s.numbered.Load() {
+		return s.seen.Save(w)
+	}
+	part := &sieve{env: s.env, types: s.types, keys: s.keys, tallies: s.tallies}
+	part.open(false)
+	if err := part.copyNumbered(s.seen.Table, s.tallies, groups, 0, func() error {
+		part.seen.SavePart(w)
+		part.seen.Reset()
+		return nil
+	}); err != nil {
+		return err
+	}
+	return part.seen.Save(w)
+}
+
+// sieveKeys packs the keys of a batch for a sieve, as far as a worker can.
+type sieveKeys struct {
+	of                *sieve
+	spelled, numbered *state.Keys
+	cols              []*vec.Vector
+	// wasNumbered is what the sieve was when the batch was loaded.
+	wasNumbered bool
+}
+
+func (s *sieve) newKeys() sieveKeys {
+	return sieveKeys{of: s, spelled: state.NewKeys(s.types), numbered: state.NewKeys(s.numberedTypes())}
+}
+
+func (k *sieveKeys) load(rows *vec.Batch) {
+	k.cols = rows.Pick(k.cols, k.of.columns)
+	if k.wasNumbered = k.of.numbered.Load(); k.wasNumbered {
+		k.numbered.LoadUnnumbered(k.cols[k.of.keys:], rows.Len)
+	} else {
+		k.spelled.Load(k.cols, rows.Len)
 	}
 }
 
-func (s *sieve) countsOf(id int32) []int64 { return s.counts[int(id)*s.stride:][:s.stride] }
-
-// Encode implements state.Payload.
-func (s *sieve) Encode(dst []byte, id int32) []byte { return appendInts(dst, s.countsOf(id)...) }
-
-// Decode implements state.Payload.
-func (s *sieve) Decode(id int32, src []byte) (err error) {
-	s.counts = state.Grown(s.counts, s.stride*int(id+1))
-	for i := 0; i < s.stride && err == nil; i++ {
-		src, err = readInts(src, &s.countsOf(id)[i])
+func (k *sieveKeys) spelledOut(rows *vec.Batch) *state.Keys {
+	if k.wasNumbered {
+		k.load(rows)
 	}
-	return err
+	return k.spelled
 }
 
-// Free implements state.Payload.
-func (s *sieve) Free(id int32) { clear(s.countsOf(id)) }
-
-// Clear implements state.Payload.
-func (s *sieve) Clear() { s.counts = nil }
-
-// Memory implements state.Payload.
-func (s *sieve) Memory() int64 { return int64(8 * cap(s.counts)) }
+func (k *sieveKeys) numberedBy(groups []int32) *state.Keys {
+	k.numbered.Number(groups)
+	return k.numbered
+}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/types"
@@ -22,11 +21,11 @@ type spilledValues struct {
 }
 
 func (s *sieve) newBlock() *vec.Batch {
-	return vec.NewBatch(slices.Concat(s.seen.Types(), slices.Repeat([]*types.Type{types.Boolean}, s.stride)))
+	return vec.NewBatch(slices.Concat(s.types, slices.Repeat([]*types.Type{types.Boolean}, s.tallies.stride)))
 }
 
-func (s *sieve) newFiles(env *operator.Env, level int) (*spilledValues, error) {
-	files, err := state.NewPartitions(env, level)
+func (s *sieve) newFiles(level int) (*spilledValues, error) {
+	files, err := state.NewPartitions(s.env, level)
 	if err != nil {
 		return nil, err
 	}
@@ -48,16 +47,35 @@ func (v *spilledValues) write(block *vec.Batch, hashes []uint64, passed, keyByte
 	}
 }
 
-func (s *sieve) spill(env *operator.Env) (err error) {
+// spill moves the keys to disk, after which they no longer depend on the ids of groups.
+func (s *sieve) spill(groups *state.Table) error {
+	var passed int64
+	if s.spilled == nil {
+		passed = 1
+	}
+	toDisk := func() error { return s.writeFiles(passed) }
+	if s.env.Follow {
+		toDisk = func() error { return s.seen.Spill() }
+	}
+	if s.numbered.Load() {
+		table, tallies := s.seen.Table, s.tallies
+		s.open(false)
+		if err := s.copyNumbered(table, tallies, groups, max(s.env.MemoryLimit/8, minSpillBudget), toDisk); err != nil {
+			return err
+		}
+	}
+	return toDisk()
+}
+
+// writeFiles empties the sieve of a snapshot into its files.
+func (s *sieve) writeFiles(passed int64) (err error) {
 	if s.seen.Len() == 0 {
 		return nil
 	}
-	var passed int64
 	if s.spilled == nil {
-		if s.spilled, err = s.newFiles(env, 0); err != nil {
+		if s.spilled, err = s.newFiles(0); err != nil {
 			return err
 		}
-		passed = 1
 	}
 	block, keyBytes := s.newBlock(), s.seen.Memory()/int64(s.seen.Len())
 	var hashes []uint64
@@ -68,8 +86,8 @@ func (s *sieve) spill(env *operator.Env) (err error) {
 		block.Len, hashes = len(s.ids), hashes[:0]
 		for _, id := range s.ids {
 			hashes = append(hashes, s.seen.Hash(id))
-			for slot, count := range s.countsOf(id) {
-				block.Cols[len(s.columns)+slot].AppendBool(count > 0)
+			for slot := range s.tallies.stride {
+				block.Cols[len(s.columns)+slot].AppendBool(s.tallies.get(id, slot) > 0)
 			}
 		}
 		s.spilled.write(block, hashes, passed, keyBytes)
@@ -85,7 +103,7 @@ func (s *sieve) spill(env *operator.Env) (err error) {
 
 // finishSieve gives the calls the values that their sieve held back.
 func (a *Aggregate) finishSieve(s *sieve) error {
-	if err := s.spill(a.env); err != nil {
+	if err := s.writeFiles(0); err != nil {
 		return err
 	}
 	files := s.spilled
@@ -99,7 +117,7 @@ func (a *Aggregate) replayFiles(s *sieve, files *spilledValues) (err error) {
 	for f, file := range files.Files {
 		var deeper *spilledValues
 		if files.bytes[f] > max(a.env.MemoryLimit/2, minSpillBudget) && files.Level < state.MaxLevel {
-			if deeper, err = s.newFiles(a.env, files.Level+1); err != nil {
+			if deeper, err = s.newFiles(files.Level + 1); err != nil {
 				return err
 			}
 		}
@@ -122,7 +140,7 @@ func (a *Aggregate) replayFile(s *sieve, file *state.File, deeper *spilledValues
 	if err != nil {
 		return err
 	}
-	block, keys := s.newBlock(), state.NewKeys(s.seen.Types())
+	block, keys := s.newBlock(), state.NewKeys(s.types)
 	// rows shows the block's columns in the places that they have in the input.
 	rows := &vec.Batch{Cols: make([]*vec.Vector, len(plan.Types(a.node.In[0])))}
 	for _, lane := range s.lanes {

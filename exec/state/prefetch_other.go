@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package state
+
+func prefetchSlots(_, _ []uint64, _ uint) {}
