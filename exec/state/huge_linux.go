@@ -13,8 +13,10 @@ const hugePage = 2 << 20
 func allocate[T any](n, capacity int) []T {
 	s := make([]T, n, capacity)
 	if size := uintptr(capacity) * unsafe.Sizeof(s[0]); size >= hugePage {
-		memory := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), size)
-		_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // it is only advice
+		// Only a whole, aligned page can be huge, so the advice reaches into the neighbours on Go's heap.
+		start := uintptr(unsafe.Pointer(unsafe.SliceData(s)))
+		from, to := start&^(hugePage-1), (start+size+hugePage-1)&^(hugePage-1)
+		_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_HUGEPAGE) // it is only advice
 	}
 	return s
 }

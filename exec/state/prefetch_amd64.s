@@ -20,3 +20,20 @@ next:
 
 done:
 	RET
+
+// func Prefetch(b []byte)
+TEXT ·Prefetch(SB), NOSPLIT, $0-24
+	MOVQ    b_base+0(FP), SI
+	MOVQ    b_len+8(FP), DX
+	MOVQ    $768, AX
+	CMPQ    DX, AX
+	CMOVQHI AX, DX
+	ADDQ    SI, DX
+	ANDQ    $-64, SI
+
+next:
+	PREFETCHT0 (SI)
+	ADDQ       $64, SI
+	CMPQ       SI, DX
+	JB         next
+	RET
