@@ -2,7 +2,6 @@ package order
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -41,12 +40,11 @@ func (c *counts) Free(id int32) { c.set(id, 0) }
 func (c *counts) Clear()        { c.byID = nil }
 func (c *counts) Memory() int64 { return int64(countSize * cap(c.byID)) }
 
-// bounds has, for each partition, a sort prefix past which no row is among the top. Each is kept as its distance from
-// the greatest, so that zero is no bound.
+// bounds has, for each partition, the merit below which no row is among the top.
 type bounds []uint64
 
-func (b bounds) set(id int32, prefix int64)        { b[id] = uint64(math.MaxInt64 - prefix) }
-func (b bounds) admit(id int32, prefix int64) bool { return uint64(math.MaxInt64-prefix) >= b[id] }
+func (b bounds) set(id int32, prefix int64)        { b[id] = meritOf(prefix) }
+func (b bounds) admit(id int32, prefix int64) bool { return meritOf(prefix) >= b[id] }
 
 // topState is the state.Payload of a partition of a topN: how many rows have been emitted, and a bound, which only
 // saves work and is not stored.

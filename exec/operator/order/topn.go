@@ -2,9 +2,6 @@ package order
 
 import (
 	"bytes"
-	"encoding/binary"
-	"hash/crc32"
-	"math"
 
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/operator/rowstore"
@@ -12,9 +9,6 @@ import (
 	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/vec"
 )
-
-// tieBytes is how much of a row's tie-breakers is kept as it is.
-const tieBytes = 40
 
 // The lists of a partition. A row's Count is the number that it was emitted with, or zero.
 const (
@@ -32,59 +26,30 @@ const (
 
 // topN keeps the first rows of each partition. It keeps the others too if they can move up, when rows are retracted.
 type topN struct {
-	rowstore.Parts
-	env        *operator.Env
-	node       *plan.TopN
-	partitions *rowstore.Keyed
-	rows       *rowstore.Store
-	ties       []vec.SortKey
-	// last is the highest number that is kept.
-	last int64
+	*topCore
+	rows *rowstore.Store
 	// updating is whether the input retracts rows. waits is whether a row is emitted only when the watermark is past it.
 	updating, waits bool
 	// eager is whether to emit after every row.
-	eager     bool
-	watermark int64
-	top       topState
-	out       *rowstore.Output
+	eager bool
+	top   topState
 
-	prefixes []int64
 	// entrants are rows that may enter the top, and entered their partitions.
-	entrants     []int
-	entered      []int32
-	key, encoded []byte
-	lost, gained []numbered
+	entrants []int
+	entered  []int32
 }
 
-type numbered struct {
-	id     rowstore.ID
-	number int32
-}
-
-// NewTopN returns the operator for a TopN.
-func NewTopN(env *operator.Env, node *plan.TopN, emit operator.Emit) (operator.Operator, error) {
-	input, last := node.In[0], rowstore.Later(node.Offset, node.Count)
-	if node.Count == plan.NoLimit {
-		last = math.MaxInt64
-	}
-	expires := node.Live && len(node.Partition) > 0 && !node.WindowEnd.Set
-	t := &topN{
-		env: env, node: node, last: last, updating: input.Stream().Updating, watermark: operator.NoWatermark,
-		partitions: rowstore.NewKeyed(env, rowstore.TypesAt(plan.Types(input), node.Partition), topLists, expires),
-		out:        rowstore.NewOutput(plan.Types(node), len(input.Columns()), emit),
-	}
-	t.ties, t.eager = TieBreakers(input, node.Order, node.Partition), node.Updating && env.Settings.AllChanges()
+func newTopN(core *topCore) *topN {
+	node := core.node
+	t := &topN{topCore: core, updating: node.In[0].Stream().Updating, eager: node.Updating && core.env.Settings.AllChanges()}
 	if node.Live && !node.Updating && !node.WindowEnd.Set {
 		if t.waits = len(node.Order) > 0; !t.waits {
 			t.ties, t.eager = nil, true
 		}
 	}
+	t.open(topLists)
 	t.rows, t.partitions.Extra = &t.partitions.Rows, &t.top
-	t.Parts = rowstore.Parts{t.partitions, rowstore.Numbers{&t.watermark}}
-	if !node.Live {
-		return newSnapshotTop(t, emit), nil
-	}
-	return t, nil
+	return t
 }
 
 func (t *topN) Push(_ int, rows *vec.Batch) error {
@@ -201,14 +166,6 @@ func (t *topN) apply(id int32, rows *vec.Batch, i int) bool {
 	return true
 }
 
-// appendTies adds the tie-breakers to key. Where there are many partitions, a hash stands in for all but their start.
-func (t *topN) appendTies(rows *vec.Batch, i int) {
-	kept := len(t.key) + tieBytes
-	if t.key = vec.AppendSortKey(t.key, t.ties, rows.Cols, i); len(t.key) > kept && len(t.node.Partition) > 0 {
-		t.key = binary.BigEndian.AppendUint32(t.key[:kept], crc32.ChecksumIEEE(t.key[kept:]))
-	}
-}
-
 // compareRank orders a stored row against the one whose key is being built.
 func (t *topN) compareRank(row rowstore.ID, prefix int64) int {
 	if t.node.Ranking == plan.RowNumber || t.rows.Row(row).Order != prefix {
@@ -284,10 +241,9 @@ func (t *topN) step(w *walk) {
 
 // settle emits the difference between a partition's top and what was emitted for it, retractions first.
 func (t *topN) settle(id int32) {
-	t.lost, t.gained = t.lost[:0], t.gained[:0]
 	gone := t.partitions.List(id, displaced)
 	for row := t.rows.First(gone); row != 0; row = t.rows.Next(row) {
-		t.lost = append(t.lost, numbered{row, t.rows.Row(row).Count})
+		t.lost = append(t.lost, numbered{t.rows.Bytes(row), t.rows.Row(row).Count})
 	}
 	unseen, shown := int(t.top.get(id))-len(t.lost), 0
 	for w := t.walk(t.partitions.List(id, ranked)); w.row != 0 && (w.number <= t.last || unseen > 0); t.step(&w) {
@@ -298,44 +254,28 @@ func (t *topN) settle(id int32) {
 		}
 		var number int32
 		if w.number > t.node.Offset && w.number <= t.last {
-			if number, shown = int32(w.number), shown+1; len(t.node.Added) == 0 {
-				number = 1
-			}
+			number, shown = t.shownAs(int(w.number)), shown+1
 		}
 		if row.Count > 0 {
 			unseen--
 		}
 		if row.Count != number && row.Count > 0 {
-			t.lost = append(t.lost, numbered{w.row, row.Count})
+			t.lost = append(t.lost, numbered{t.rows.Bytes(w.row), row.Count})
 		}
 		if row.Count != number && number > 0 {
-			t.gained = append(t.gained, numbered{w.row, number})
+			t.gained = append(t.gained, numbered{t.rows.Bytes(w.row), number})
 		}
 		row.Count = number
 	}
 	t.top.set(id, int32(shown))
-	t.emitChanges()
+	t.emitChanges((*rowstore.Output).Add)
 	t.rows.Clear(gone)
 }
 
-func (t *topN) emitChanges() {
-	retract, insert := vec.Delete, vec.Insert
-	if len(t.lost) == 1 && len(t.gained) == 1 {
-		retract, insert = vec.UpdateBefore, vec.UpdateAfter
+func (t *topN) addRows(id int32, out *rowstore.Output) {
+	for row := t.rows.First(t.partitions.List(id, ranked)); row != 0; row = t.rows.Next(row) {
+		out.Lend(vec.Insert, t.rows.Bytes(row))
 	}
-	for _, row := range t.lost {
-		t.emitRow(retract, row)
-	}
-	for _, row := range t.gained {
-		t.emitRow(insert, row)
-	}
-}
-
-func (t *topN) emitRow(op vec.Op, row numbered) {
-	if len(t.node.Added) > 0 {
-		t.out.Column(len(t.node.In[0].Columns())).AppendInt(int64(row.number))
-	}
-	t.out.Add(op, t.rows.Bytes(row.id))
 }
 
 func (t *topN) visit(ids []int32) error {
@@ -374,8 +314,6 @@ func (t *topN) End(input int) error {
 	}
 	return t.partitions.Settle(t.visit)
 }
-
-func (t *topN) Due() int64 { return t.partitions.NextExpiry() }
 
 func (t *topN) NextClose() int64 {
 	if t.waits || t.node.WindowEnd.Set {

@@ -89,6 +89,12 @@ func (a *Arena) Record(ref Ref) (key, row []byte) {
 	return record[:uint32(lengths)], record[uint32(lengths):][:lengths>>32]
 }
 
+// Prefetch starts to bring a record of about the given size into the processor's cache.
+func (a *Arena) Prefetch(ref Ref, size int) {
+	record := a.at(ref)
+	state.Prefetch(record[:min(headerSize+size, len(record))])
+}
+
 // Key returns a record's key.
 func (a *Arena) Key(ref Ref) []byte {
 	record := a.at(ref)

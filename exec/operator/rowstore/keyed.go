@@ -207,10 +207,7 @@ func (p *payload) Encode(dst []byte, id int32) []byte {
 		for at := p.Rows.First(l); at != 0; at = p.Rows.Next(at) {
 			row := p.Rows.Row(at)
 			key, encoded := p.Rows.arena.Record(row.ref)
-			for _, n := range [...]int64{row.Order, int64(row.Count), int64(row.Flags), int64(len(key)), int64(len(encoded))} {
-				dst = binary.AppendVarint(dst, n)
-			}
-			dst = append(append(dst, key...), encoded...)
+			dst = Stored{row.Order, row.Count, row.Flags, key, encoded}.Append(dst)
 		}
 	}
 	if p.Extra != nil {
@@ -219,25 +216,14 @@ func (p *payload) Encode(dst []byte, id int32) []byte {
 	return dst
 }
 
-func (p *payload) Decode(id int32, src []byte) error {
-	damaged := false
-	next := func() int64 {
-		n, size := binary.Varint(src)
-		src, damaged = src[max(size, 0):], damaged || size <= 0
-		return n
-	}
+func (p *payload) Decode(id int32, src []byte) (err error) {
 	for l := id * p.lists; l < (id+1)*p.lists; l++ {
-		for range next() {
-			order, count, flags, keySize, rowSize := next(), next(), next(), next(), next()
-			if damaged || keySize < 0 || rowSize < 0 || uint64(keySize+rowSize) > uint64(len(src)) {
-				return vec.ErrCorrupt
-			}
-			row := p.Rows.Row(p.Rows.Insert(l, order, src[:keySize], src[keySize:][:rowSize]))
-			row.Count, row.Flags, src = int32(count), uint32(flags), src[keySize+rowSize:]
+		if src, err = ReadList(src, func(stored Stored) {
+			row := p.Rows.Row(p.Rows.Insert(l, stored.Order, stored.Key, stored.Row))
+			row.Count, row.Flags = stored.Count, stored.Flags
+		}); err != nil {
+			return err
 		}
-	}
-	if damaged {
-		return vec.ErrCorrupt
 	}
 	if p.Extra != nil {
 		return p.Extra.Decode(id, src)

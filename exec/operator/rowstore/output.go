@@ -18,6 +18,7 @@ type Output struct {
 	stored  []*vec.Vector
 	bytes   []byte
 	encoded [][]byte
+	size    int
 	err     error
 }
 
@@ -31,23 +32,31 @@ func NewOutput(columns []*types.Type, encoded int, emit operator.Emit) *Output {
 func (o *Output) Column(c int) *vec.Vector { return o.rows.Cols[c] }
 
 // Add takes a copy of an encoded row, and emits a batch if that fills one.
-func (o *Output) Add(op vec.Op, encoded []byte) {
-	o.Hold(op, encoded)
+func (o *Output) Add(op vec.Op, encoded []byte) { o.Lend(op, o.keep(encoded)) }
+
+// Lend is Add with no copy, for bytes that stay unchanged until the next Flush.
+func (o *Output) Lend(op vec.Op, encoded []byte) {
+	o.hold(op, encoded)
 	if o.Full() && op != vec.UpdateBefore {
 		_ = o.Flush() // the error sticks
 	}
 }
 
 // Hold is Add without emitting.
-func (o *Output) Hold(op vec.Op, encoded []byte) {
-	start := len(o.bytes)
+func (o *Output) Hold(op vec.Op, encoded []byte) { o.hold(op, o.keep(encoded)) }
+
+func (o *Output) keep(encoded []byte) []byte {
 	o.bytes = append(o.bytes, encoded...)
-	o.encoded = append(o.encoded, o.bytes[start:])
+	return o.bytes[len(o.bytes)-len(encoded):]
+}
+
+func (o *Output) hold(op vec.Op, encoded []byte) {
+	o.encoded, o.size = append(o.encoded, encoded), o.size+len(encoded)
 	o.rows.EndRow(op)
 }
 
 // Full reports whether there is a batch's worth of rows.
-func (o *Output) Full() bool { return o.rows.Len >= vec.BatchRows || len(o.bytes) >= outputBytes }
+func (o *Output) Full() bool { return o.rows.Len >= vec.BatchRows || o.size >= outputBytes }
 
 // Flush emits the rows that are held.
 func (o *Output) Flush() error {
@@ -56,7 +65,7 @@ func (o *Output) Flush() error {
 		o.err = o.emit(o.rows)
 	}
 	o.rows.Reset()
-	o.bytes, o.encoded = o.bytes[:0], o.encoded[:0]
+	o.bytes, o.encoded, o.size = o.bytes[:0], o.encoded[:0], 0
 	return o.err
 }
 
