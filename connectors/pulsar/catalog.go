@@ -95,13 +95,14 @@ const (
 	optionTopics     = "topics"
 	optionDescriptor = "descriptor"
 	optionMessage    = "message"
+	optionByteOrder  = "byte_order"
 	// optionFormat and optionPartitions matter only for writing.
 	optionFormat     = "format"
 	optionPartitions = "partitions"
 )
 
 func checkOptions(options map[string]string) error {
-	known := []string{optionConnector, optionTopic, optionTopics, optionDescriptor, optionMessage, optionFormat, optionPartitions}
+	known := []string{optionConnector, optionTopic, optionTopics, optionDescriptor, optionMessage, optionByteOrder, optionFormat, optionPartitions}
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		if !slices.Contains(known, key) {
 			return invalidf("a topic has no option %q", key).Suggest(key, known)
@@ -125,6 +126,9 @@ func (c *Catalog) Open(ctx context.Context, env catalog.Env, spec catalog.Spec) 
 		return nil, err
 	}
 	s := &source{cluster: cluster}
+	if s.byteOrder, err = parseByteOrder(spec.Options[optionByteOrder]); err != nil {
+		return nil, err
+	}
 	described, err := descriptorFormat(spec.Options[optionDescriptor], spec.Options[optionMessage])
 	if err != nil {
 		return nil, err

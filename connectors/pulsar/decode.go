@@ -53,9 +53,8 @@ type payload struct {
 
 // run gives the format of a payload's entries from a position on.
 type run struct {
-	at      int
-	version int64
-	format  *payloadFormat
+	at     int
+	format *payloadFormat
 }
 
 var unpackers = sync.Pool{New: func() any { return new(entry.Unpacker) }}

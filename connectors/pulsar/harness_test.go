@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -163,6 +164,7 @@ type query struct {
 	table          *catalog.Table // in place of either
 	columns        string
 	pinned         []catalog.Column
+	options        map[string]string
 	set            []string
 	where          []bound
 	request        catalog.ScanRequest
@@ -207,6 +209,7 @@ func (f *fixture) table(ctx context.Context, env catalog.Env, q query) (*catalog
 	if q.pattern != "" {
 		options = map[string]string{"topics": q.pattern}
 	}
+	maps.Copy(options, q.options)
 	return f.catalog.Open(ctx, env, catalog.Spec{Schema: f.namespace, Options: options, Columns: q.pinned})
 }
 

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	client "github.com/apache/pulsar-client-go/pulsar"
+
 	"github.com/pulsq/pulsq/internal/testcluster"
 )
 
@@ -134,6 +136,10 @@ func javaPrimitives(f *fixture) {
 		f.agree(query{topic: topic, columns: "__value__"}, want...)
 	}
 	f.agree(query{topic: "bytes"}, "") // count(*)
+
+	// Read in the other order, these numbers would be 1 and 2.
+	f.send(f.producer("both-orders", client.ProducerOptions{Schema: client.NewInt16Schema(nil)}), values[int16](3, 4)...)
+	f.agree(query{topic: "both-orders", columns: "__value__"}, "256", "512", "256", "3", "4")
 }
 
 func javaRecords(f *fixture) {

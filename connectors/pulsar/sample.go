@@ -20,12 +20,14 @@ const (
 	firstMessagePoll = 200 * time.Millisecond
 )
 
-// sample returns payloads from both ends of topics, to guess their columns from.
-func (c *cluster) sample(ctx context.Context, topics []topic) ([][]byte, error) {
+// sample returns payloads from both ends of topics, to guess their columns from. Wanted, if not nil, chooses the entries.
+func (c *cluster) sample(ctx context.Context, topics []topic, wanted func(*entry.Entry) bool) ([][]byte, error) {
 	samples, err := inParallel(ctx, topics, func(ctx context.Context, t topic) (payloads [][]byte, _ error) {
 		sampled := 0
 		for parts := range slices.Chunk(t.parts(), samplePartitions) {
-			lists, err := inParallel(ctx, parts, c.samplePartition)
+			lists, err := inParallel(ctx, parts, func(ctx context.Context, p partition) ([][]byte, error) {
+				return c.samplePartition(ctx, p, wanted)
+			})
 			if err != nil {
 				return nil, err
 			}
@@ -50,13 +52,13 @@ func (c *cluster) glance(ctx context.Context, p partition) (*cursor, error) {
 	return cursor, cursor.findEnd(ctx)
 }
 
-func (c *cluster) samplePartition(ctx context.Context, p partition) ([][]byte, error) {
+func (c *cluster) samplePartition(ctx context.Context, p partition, wanted func(*entry.Entry) bool) ([][]byte, error) {
 	cursor, err := c.glance(ctx, p)
 	if err != nil || cursor.atEnd() {
 		return nil, err
 	}
 	limit := cursor.end.Next()
-	head := newSampler(c.keys)
+	head := newSampler(c.keys, wanted)
 	if err := cursor.peek(ctx, entry.Earliest, limit, head.add); err != nil || head.last == cursor.end || head.entries == 0 {
 		return head.payloads, err
 	}
@@ -65,7 +67,7 @@ func (c *cluster) samplePartition(ctx context.Context, p partition) ([][]byte, e
 	if from.Before(head.last.Next()) {
 		from = head.last.Next()
 	}
-	tail := newSampler(c.keys)
+	tail := newSampler(c.keys, wanted)
 	err = cursor.peek(ctx, from, limit, tail.add)
 	return append(head.payloads, tail.payloads...), err
 }
@@ -74,6 +76,7 @@ func (c *cluster) samplePartition(ctx context.Context, p partition) ([][]byte, e
 type sampler struct {
 	unpacker entry.Unpacker
 	joiner   entry.Joiner
+	wanted   func(*entry.Entry) bool // nil takes all
 
 	payloads [][]byte
 	bytes    int
@@ -81,14 +84,14 @@ type sampler struct {
 	last     entry.ID
 }
 
-func newSampler(keys *entry.Keys) *sampler {
-	return &sampler{unpacker: entry.Unpacker{Keys: keys}, joiner: entry.Joiner{Keys: keys}}
+func newSampler(keys *entry.Keys, wanted func(*entry.Entry) bool) *sampler {
+	return &sampler{unpacker: entry.Unpacker{Keys: keys}, joiner: entry.Joiner{Keys: keys}, wanted: wanted}
 }
 
 // add takes an entry, and reports whether the sample has room for more.
 func (s *sampler) add(e *entry.Entry) bool {
 	s.entries, s.last = s.entries+1, e.ID
-	if e.Chunks <= 1 || s.joiner.Add(e) == entry.Joined {
+	if (s.wanted == nil || s.wanted(e)) && (e.Chunks <= 1 || s.joiner.Add(e) == entry.Joined) {
 		var m entry.Messages
 		body, err := s.unpacker.Unpack(e)
 		for m.Reset(e, body, err); m.Next() && len(s.payloads) < 4*sampleMessages; {

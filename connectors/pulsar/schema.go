@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/pulsq/pulsq/connectors/format"
+	"github.com/pulsq/pulsq/connectors/format/primitive"
 	"github.com/pulsq/pulsq/connectors/format/protobuf"
 	"github.com/pulsq/pulsq/connectors/format/registry"
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/entry"
@@ -38,6 +39,8 @@ type payloadFormat struct {
 	separateKey bool
 	// emptyIsValue means that an empty payload is a value, such as an empty string, and not NULL.
 	emptyIsValue bool
+	// byOrder, if the payloads are integers, has the formats to use in place of this one.
+	byOrder map[primitive.ByteOrder]*payloadFormat
 }
 
 // format returns how to read the payloads written with s into the columns of current.
@@ -53,6 +56,8 @@ func (s *schema) format(current *schema) *payloadFormat {
 	}
 	if f.err != nil {
 		f.err = fmt.Errorf("cannot use version %d of the schema: %w", s.version, f.err)
+	} else if codec, ok := f.codec.(*primitive.Codec); ok {
+		f.byOrder = integerFormats(codec)
 	}
 	return f
 }
@@ -72,6 +77,7 @@ type formats struct {
 	only     bool
 	// inferred means that the columns were guessed, and so say nothing of a binary schema's fields.
 	inferred bool
+	order    orderFinder
 
 	mu       sync.Mutex
 	versions map[int64]*payloadFormat

@@ -157,27 +157,27 @@ func (s *sink) checkColumns() error {
 
 // inferSchema chooses how to write a topic that has no schema. Declared has the table's columns, if it lists them.
 func (s *sink) inferSchema(ctx context.Context, declared []catalog.Column) error {
-	if only := s.payload[0]; len(s.payload) == 1 && only.Name == valueColumn && s.format == "" {
-		switch only.Type.Kind {
-		case types.KindVarbinary:
-			s.format = formatBytes
-			return nil
-		case types.KindVarchar:
-			s.format, s.schema.Type, s.changes = formatString, registry.String, append(s.changes, "registers the schema")
-			return nil
-		default:
+	var sample [][]byte
+	if s.exists {
+		var err error
+		if sample, err = s.cluster.sample(ctx, []topic{s.topic}, nil); err != nil {
+			return explain("read "+s.topic.String(), err)
 		}
 	}
-	if s.exists {
-		switch sample, err := s.cluster.sample(ctx, []topic{s.topic}); {
-		case err != nil:
-			return explain("read "+s.topic.String(), err)
-		case len(sample) > 0 && s.format == formatAvro:
-			return invalidf("%s has messages with no schema, whose readers could not read Avro", s.topic).WithHint("leave out the format to write JSON")
-		case len(sample) > 0:
-			s.format = formatJSON
-			return nil
-		}
+	only := s.payload[0]
+	whole := len(s.payload) == 1 && only.Name == valueColumn && s.format == ""
+	switch text := only.Type.Kind == types.KindVarchar; {
+	case whole && (only.Type.Kind == types.KindVarbinary || text && len(sample) > 0):
+		s.format = formatBytes
+		return nil
+	case whole && text:
+		s.format, s.schema.Type, s.changes = formatString, registry.String, append(s.changes, "registers the schema")
+		return nil
+	case len(sample) > 0 && s.format == formatAvro:
+		return invalidf("%s has messages with no schema, whose readers could not read Avro", s.topic).WithHint("leave out the format to write JSON")
+	case len(sample) > 0:
+		s.format = formatJSON
+		return nil
 	}
 	if declared == nil {
 		declared = s.payload

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/format/json"
+	"github.com/pulsq/pulsq/connectors/format/primitive"
 	"github.com/pulsq/pulsq/connectors/format/protobuf"
 	"github.com/pulsq/pulsq/connectors/format/registry"
 	"github.com/pulsq/pulsq/internal/types"
@@ -33,6 +34,7 @@ type source struct {
 	// and if overrides, all of them.
 	unregistered                    *payloadFormat
 	textIsJSON, overrides, inferred bool
+	byteOrder                       primitive.ByteOrder
 
 	columns []catalog.Column
 	// wasEmpty means that the statement has waited for the first message, so all messages are new to it.
@@ -133,7 +135,7 @@ func (s *source) table(ctx context.Context, env catalog.Env, pinned []catalog.Co
 		s.inferred, s.starts = true, &starts{places: map[startKey]startPlace{}}
 		return s.inferredTable(registered, inferred), nil
 	}
-	sample, err := s.cluster.sample(ctx, bare)
+	sample, err := s.cluster.sample(ctx, bare, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -206,6 +208,7 @@ func (s *source) formats(ctx context.Context, t topic) (_ *formats, err error) {
 		}
 	}
 	f := &formats{cluster: s.cluster, topic: t, standard: s.unregistered, inferred: s.inferred, versions: map[int64]*payloadFormat{}}
+	f.order.declared = s.byteOrder
 	switch {
 	case s.overrides, current != nil && current.Type == registry.String && s.textIsJSON:
 		f.only = true

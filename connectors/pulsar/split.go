@@ -41,6 +41,10 @@ type split struct {
 	pending []entry.Entry
 	given   fingerprint
 
+	// format is that of the schema version last met.
+	format  *payloadFormat
+	version int64
+
 	started, paused bool
 	rows            int64
 }
@@ -99,7 +103,7 @@ func (s *split) cut(ctx context.Context) (chunk catalog.Chunk, err error) {
 		chunk.Bytes += int64(e.Stored)
 		keep, err := s.admit(ctx, e)
 		if err == nil && keep {
-			err = s.noteFormat(ctx, p, kept, e.SchemaVersion)
+			err = s.noteFormat(ctx, p, kept, e)
 		}
 		if err != nil {
 			return chunk, err
@@ -177,23 +181,43 @@ func (s *split) rejoin(ctx context.Context, last *entry.Entry) (bool, error) {
 }
 
 // noteFormat makes sure that the payload knows the format of its entry at the given position.
-func (s *split) noteFormat(ctx context.Context, p *payload, at int, version int64) error {
-	if s.scan.needs < needValues || len(p.runs) > 0 && p.runs[len(p.runs)-1].version == version {
+func (s *split) noteFormat(ctx context.Context, p *payload, at int, e *entry.Entry) (err error) {
+	if s.scan.needs < needValues {
 		return nil
 	}
+	if s.format == nil || e.SchemaVersion != s.version {
+		if s.format, err = s.fetchFormat(ctx, e.SchemaVersion); err != nil {
+			return err
+		}
+		s.version = e.SchemaVersion
+	}
+	f := s.format
+	if f.byOrder != nil {
+		order, err := s.formats.orderOf(ctx, e)
+		if err != nil {
+			return err
+		}
+		f = f.byOrder[order]
+	}
+	if len(p.runs) == 0 || p.runs[len(p.runs)-1].format != f {
+		p.runs = append(p.runs, run{at, f})
+	}
+	return nil
+}
+
+func (s *split) fetchFormat(ctx context.Context, version int64) (*payloadFormat, error) {
 	if current := s.formats.current; s.scan.request.Env.SavedTypes != nil && current != nil && version > current.version {
 		if latest, err := s.scan.source.latestSchema(ctx, s.formats.topic); err != nil || latest != nil && latest.version > current.version {
-			return cmp.Or(err, fmt.Errorf("%s: %w", s.formats.topic, catalog.ErrNewSchema))
+			return nil, cmp.Or(err, fmt.Errorf("%s: %w", s.formats.topic, catalog.ErrNewSchema))
 		}
 	}
 	for o := (outage{}); ; {
 		f, err := s.formats.get(ctx, version)
 		if err == nil {
-			p.runs = append(p.runs, run{at, version, f})
-			return nil
+			return f, nil
 		}
 		if err := o.pause(ctx, err, s.cursor.patience()); err != nil {
-			return explain("read the schema of "+s.Name(), err)
+			return nil, explain("read the schema of "+s.Name(), err)
 		}
 	}
 }

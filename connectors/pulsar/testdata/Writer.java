@@ -126,6 +126,8 @@ public class Writer {
         write(producer("bool", Schema.BOOL), true, false);
         write(producer("int8", Schema.INT8), (byte) -8);
         write(producer("int16", Schema.INT16), (short) -1600);
+        write(producer("both-orders", Schema.INT16), (short) 256, (short) 512);
+        write(producer("both-orders", Schema.INT16).enableBatching(false), (short) 256);
         write(producer("int32", Schema.INT32), -320000);
         write(producer("int64", Schema.INT64), Long.MIN_VALUE);
         write(producer("float", Schema.FLOAT), 1.5f);

@@ -39,6 +39,7 @@ const (
 	fieldMarkerType       = 20
 	fieldTransactionLow   = 22
 	fieldTransactionHigh  = 23
+	fieldHighestSequence  = 24
 	fieldNullValue        = 25
 	fieldUUID             = 26
 	fieldChunks           = 27
@@ -153,6 +154,13 @@ func (e *Entry) parseMetadata(metadata []byte) bool {
 
 // SequenceID returns the producer's number for the entry's first message.
 func (e *Entry) SequenceID() int64 { return e.header.SequenceID }
+
+// FromJavaClient reports whether the entry has the marks of a Java producer with a schema. The Go client names
+// no schema version outside a batch, and gives a batch no highest sequence id.
+func (e *Entry) FromJavaClient() bool {
+	_, hasHighest := wire.Message(e.header.metadata).Lookup(fieldHighestSequence)
+	return e.SchemaVersion != NoSchemaVersion && (hasHighest || !e.Batched)
+}
 
 // Size returns about how many bytes the entry's messages take once they are decompressed.
 func (e *Entry) Size() int { return max(e.uncompressedSize, len(e.Payload)) }
