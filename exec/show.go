@@ -2,10 +2,12 @@ package exec
 
 import (
 	"context"
+	"path"
 	"strings"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec/expr"
+	"github.com/pulsq/pulsq/exec/syntax"
 	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/settings"
 	"github.com/pulsq/pulsq/internal/types"
@@ -142,7 +144,14 @@ func (st *Statement) prepareDescribe(ctx context.Context, tree *ast.Describe) er
 	return st.list(listing{textColumns("Column", "Type", "Extra", "Comment"), tree.Like, tree.Escape, func(context.Context) ([][]string, error) { return rows, nil }})
 }
 
-func (st *Statement) prepareShowCreate(tree *ast.ShowCreate) error {
+func (st *Statement) prepareShowCreate(ctx context.Context, tree *ast.ShowCreate) error {
+	if tree.Kind == ast.TableObject && (len(tree.Name) > 1 || st.scope.find(tree.Kind, tree.Name.Last().Text) == nil) {
+		table, err := st.describeTable(ctx, &ast.TableName{Pos: ast.Pos{At: tree.Name.Span()}, Name: tree.Name})
+		if err != nil {
+			return err
+		}
+		return st.listText("Create Table", func(context.Context) (string, error) { return definitionOf(tree.Name, table), nil })
+	}
 	defined, err := st.scope.lookUp(tree.Kind, tree.Name)
 	if err != nil {
 		return err
@@ -153,6 +162,24 @@ func (st *Statement) prepareShowCreate(tree *ast.ShowCreate) error {
 	}
 	title := "Create " + strings.ToUpper(string(tree.Kind[:1])) + string(tree.Kind[1:])
 	return st.listText(title, func(context.Context) (string, error) { return defined.source.SQL(), nil })
+}
+
+// definitionOf describes a catalog's table as a statement. That of a topic can be run, to pin its columns.
+func definitionOf(name ast.Name, table *catalog.Table) string {
+	var columns []string
+	for _, c := range table.Columns {
+		if c.Visibility == catalog.Visible {
+			columns = append(columns, "   "+syntax.QuoteName(c.Name)+" "+c.Type.String())
+		}
+	}
+	list := ""
+	if len(columns) > 0 {
+		list = " (\n" + strings.Join(columns, ",\n") + "\n)"
+	}
+	if !strings.Contains(table.Name, "persistent://") {
+		return "CREATE TABLE " + name.String() + list
+	}
+	return "CREATE TABLE " + syntax.QuoteName(path.Base(table.Name)) + list + "\nWITH (topic = " + syntax.QuoteString(table.Name) + ")"
 }
 
 // listText makes the statement give a text, a row for each line.

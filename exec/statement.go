@@ -114,7 +114,7 @@ func (st *Statement) prepare(ctx context.Context, tree ast.Statement) error {
 	case *ast.Describe:
 		return st.prepareDescribe(ctx, t)
 	case *ast.ShowCreate:
-		return st.prepareShowCreate(t)
+		return st.prepareShowCreate(ctx, t)
 	case *ast.Use:
 		return st.prepareUse(ctx, t)
 	case *ast.Set:
