@@ -23,6 +23,9 @@ type Env struct {
 	// SavedTypes is nil outside a pipeline. It has what Table.SaveTypes gave, by table name, for use in place of a sample.
 	// A pipeline's scan fails with ErrNewSchema rather than read a message whose schema is newer than the table's.
 	SavedTypes map[string][]byte
+	// FirstTyping is set for a pipeline whose stored state has the types of pulsq's first release, where text with
+	// no schema was varbinary, and the instants inside a row, array or map stayed in UTC.
+	FirstTyping bool
 }
 
 // ErrNewSchema says that a table must be opened again, since its columns may have changed.

@@ -13,8 +13,9 @@ import (
 
 // FlowOptions say how a pipeline's file is planned.
 type FlowOptions struct {
-	// SavedTypes is as in catalog.Env.
-	SavedTypes map[string][]byte
+	// SavedTypes and FirstTyping are as in catalog.Env.
+	SavedTypes  map[string][]byte
+	FirstTyping bool
 	// Notify gets what connectors have to say, from any goroutine.
 	Notify func(catalog.Notice)
 }

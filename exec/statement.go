@@ -184,7 +184,7 @@ func (st *Statement) explainFailure(err *error) {
 func (st *Statement) env(follow bool) catalog.Env {
 	env := catalog.Env{Settings: &st.scope.settings, Clock: st.session.config.Clock, Follow: follow, Notify: st.notices.notify}
 	if flow := st.options.flow; flow != nil {
-		env.SavedTypes, env.Notify = flow.options.SavedTypes, flow.options.Notify
+		env.SavedTypes, env.FirstTyping, env.Notify = flow.options.SavedTypes, flow.options.FirstTyping, flow.options.Notify
 	}
 	return env
 }

@@ -169,6 +169,9 @@ type query struct {
 	where          []bound
 	request        catalog.ScanRequest
 	follow         bool
+	// savedTypes and firstTyping are a pipeline's.
+	savedTypes  map[string][]byte
+	firstTyping bool
 }
 
 // bound is a constraint, with its values as text. Empty is unbounded.
@@ -228,6 +231,7 @@ func (f *fixture) start(ctx context.Context, q query) (*reader, error) {
 		defer r.mu.Unlock()
 		r.notices = append(r.notices, n)
 	}}
+	request.Env.SavedTypes, request.Env.FirstTyping = q.savedTypes, q.firstTyping
 	table, err := f.table(ctx, request.Env, q)
 	if err != nil {
 		return nil, err

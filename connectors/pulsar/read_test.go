@@ -165,8 +165,14 @@ func TestColumnsAreInferredFromBothEnds(t *testing.T) {
 	f.equal("ends", []string{rows[0], rows[3001]}, []string{"true|NULL|NULL", "NULL|NULL|x"})
 
 	f.publish("text", 1, "plain")
-	f.agree(query{topic: "text", columns: "__value__"}, "70 6c 61 69 6e")
-	f.agree(query{topic: "text", columns: "__value__", pinned: column("__value__", types.Varchar)}, "plain")
+	text := query{topic: "text", columns: "__value__"}
+	f.agree(text, "plain")
+	f.agree(query{topic: "text", columns: "__value__", pinned: column("__value__", types.Varbinary)}, "70 6c 61 69 6e")
+	f.agree(query{topic: "text", columns: "__value__", firstTyping: true}, "70 6c 61 69 6e")
+	f.publish("text", 1, "\x08\x01")
+	f.agree(text, "70 6c 61 69 6e", "08 01")
+	text.savedTypes = map[string][]byte{"persistent://" + f.namespace + "/text": []byte("varchar")}
+	f.agree(text, "plain", "\x08\x01")
 	f.send(f.producer("string", client.ProducerOptions{Schema: client.NewStringSchema(nil)}), &client.ProducerMessage{Value: `{"n":5}`})
 	f.agree(query{topic: "string", columns: "n", pinned: column("n", types.Integer)}, "5")
 }

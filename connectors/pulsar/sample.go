@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/entry"
@@ -113,6 +115,12 @@ func mostlyObjects(sample [][]byte) bool {
 		}
 	}
 	return 2*objects >= len(sample)
+}
+
+// allText reports whether a sample is UTF-8 with no control characters but spacing and the escape that colours a log.
+func allText(sample [][]byte) bool {
+	binary := func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) && r != '\x1b' }
+	return !slices.ContainsFunc(sample, func(payload []byte) bool { return !utf8.Valid(payload) || bytes.ContainsFunc(payload, binary) })
 }
 
 // awaitMessage returns once any of the topics holds a message.

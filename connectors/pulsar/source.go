@@ -127,7 +127,10 @@ func (s *source) table(ctx context.Context, env catalog.Env, pinned []catalog.Co
 	if len(bare) == 0 {
 		return s.with(registered, &payloadFormat{codec: json.Typed(registered)}), nil
 	}
-	if saved := env.SavedTypes[s.name]; saved != nil {
+	saved := env.SavedTypes[s.name]
+	if kind, whole := wholePayloads[string(saved)]; whole {
+		return s.valueTable(registered, kind), nil
+	} else if saved != nil {
 		inferred, err := json.Restore(saved)
 		if err != nil {
 			return nil, err
@@ -152,11 +155,24 @@ func (s *source) table(ctx context.Context, env catalog.Env, pinned []catalog.Co
 		return s.table(ctx, env, nil)
 	}
 	if !mostlyObjects(sample) {
-		bytes := primitiveFormat(registry.Bytes)
-		return s.with(mergeColumns(registered, bytes.codec.Columns()), bytes), nil
+		if allText(sample) && !env.FirstTyping {
+			return s.valueTable(registered, registry.String), nil
+		}
+		return s.valueTable(registered, registry.Bytes), nil
 	}
 	s.inferred, s.starts = true, &starts{places: map[startKey]startPlace{}}
 	return s.inferredTable(registered, json.Infer(sample)), nil
+}
+
+// wholePayloads has the ways to read payloads as one value, by the name of its type, which is what a pipeline saves.
+var wholePayloads = map[string]registry.Type{"varchar": registry.String, "varbinary": registry.Bytes}
+
+// valueTable returns the table in which a payload with no schema is one value.
+func (s *source) valueTable(registered []catalog.Column, kind registry.Type) *catalog.Table {
+	f := primitiveFormat(kind)
+	table := s.with(mergeColumns(registered, f.codec.Columns()), f)
+	table.SaveTypes = func() []byte { return []byte(f.codec.Columns()[0].Type.String()) }
+	return table
 }
 
 func (s *source) pinnedTable(columns []catalog.Column) *catalog.Table {

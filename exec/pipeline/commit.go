@@ -137,6 +137,9 @@ func (r *run) commitAll() error {
 
 func (r *run) commit(c *checkpoint) (err error) {
 	m := *r.manifest
+	if !m.hasFirstTyping() {
+		m.Typing = currentTyping
+	}
 	m.Number, m.Taken, m.Done, m.Layout, m.Types = c.number, time.Now().UTC(), c.done, r.layout, r.savedTypes
 	m.Sources, m.State, m.Journal, m.Outputs = c.sources, c.state, c.journal, slices.Clone(m.Outputs)
 	for i, blocks := range c.blocks {

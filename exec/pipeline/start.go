@@ -28,7 +28,8 @@ func (r *run) prepare() (err error) {
 	saved := map[string][]byte{}
 	maps.Copy(saved, r.manifest.Types)
 	maps.Copy(saved, r.widened)
-	if r.program, err = compile(r.ctx, r.session, r.file, r.store.dir, exec.FlowOptions{SavedTypes: saved, Notify: r.notify}); err != nil {
+	options := exec.FlowOptions{SavedTypes: saved, FirstTyping: r.manifest.hasFirstTyping(), Notify: r.notify}
+	if r.program, err = compile(r.ctx, r.session, r.file, r.store.dir, options); err != nil {
 		return err
 	}
 	if reasons := r.conflicts(r.manifest); reasons != nil {

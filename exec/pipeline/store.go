@@ -46,6 +46,8 @@ type manifest struct {
 	// Start, after a reset, takes the place of the start setting.
 	Start  string `json:"start,omitempty"`
 	Layout layout `json:"layout"`
+	// Typing numbers the rules that gave the state its types. A pipeline keeps those that it began with.
+	Typing int `json:"typing,omitempty"`
 	// Types has the inferred types, by table.
 	Types   map[string][]byte `json:"types,omitempty"`
 	Sources []savedSource     `json:"sources"`
@@ -55,6 +57,11 @@ type manifest struct {
 	Journal part `json:"journal,omitzero"`
 	Pending part `json:"pending,omitzero"`
 }
+
+// currentTyping is the Typing of a new pipeline. Zero is what catalog.Env.FirstTyping describes.
+const currentTyping = 1
+
+func (m *manifest) hasFirstTyping() bool { return m.State.Name != "" && m.Typing == 0 }
 
 type savedSource struct {
 	Table     string                      `json:"table"`

@@ -32,7 +32,9 @@ func binaryFunctions() []*fn.Definition {
 	return slices.Concat([]*fn.Definition{
 		define("to_utf8", "The bytes of text.", "to_utf8('abc')", on("varchar -> varbinary", identity())),
 		define("from_utf8", "Bytes as text, with U+FFFD or the given character for what is not UTF-8.", "from_utf8(X'616263')",
-			on("varbinary -> varchar", fn.Compute(fromUTF8).Safe()), on("varbinary, varchar -> varchar", fn.Compute(fromUTF8))),
+			on("varbinary -> varchar", fn.Compute(fromUTF8).Safe()), on("varbinary, varchar -> varchar", fn.Compute(fromUTF8)),
+			// Whether a topic with no schema gives bytes or text depends on what is in it, and one query must serve both.
+			on("varchar -> varchar", fn.Compute(fromUTF8).Safe()), on("varchar, varchar -> varchar", fn.Compute(fromUTF8))),
 		define("to_hex", "Bytes as hexadecimal digits.", "to_hex(X'cafe')", on("varbinary -> varchar", fn.Build1(toHex))),
 		decoding("hex", "hexadecimal", "CAFE", hex.AppendDecode),
 		define("crc32", "The CRC-32 of bytes.", "crc32(to_utf8('abc'))",
