@@ -140,6 +140,34 @@ func TestScriptOnACluster(t *testing.T) {
 	}
 }
 
+func TestNestedInstantsAndShowCreateTable(t *testing.T) {
+	t.Parallel()
+	cluster := testcluster.Shared(t)
+	flags := []string{"--url", cluster.URL, "--admin-url", cluster.AdminURL, "--schema", cluster.Namespace(t), "-o", "csv", "-e"}
+	const noon, inTokyo = "TIMESTAMP '2024-07-01 12:00:00.000'", "2024-07-01 21:00:00.000 Asia/Tokyo"
+	text := func(x string) string { return "CAST(" + x + " AS varchar)" }
+	for _, step := range []struct{ sql, want string }{
+		{"CREATE TABLE \"in-out\" AS SELECT CAST(ROW(" + noon + ") AS ROW(at timestamp(3))) AS r, ARRAY[" + noon + "] AS a", ""},
+		{`SHOW CREATE TABLE "in-out"`, "r row(at timestamp(3))"},
+		{`SHOW CREATE TABLE "in-out"`, "WITH (topic = 'persistent://" + flags[5] + "/in-out')"},
+		{`SET TIME ZONE 'Asia/Tokyo'; DESCRIBE "in-out"`, "a,array(timestamp(3) with time zone)"},
+		{`SET TIME ZONE 'Asia/Tokyo'; INSERT INTO "in-out" SELECT * FROM "in-out"`, ""},
+		{`SET TIME ZONE 'Asia/Tokyo'; SELECT count(*), ` + text("r.at") + ", " + text("array_max(a)") + ", " + text("a[1]") + ` FROM "in-out" GROUP BY r, a`,
+			"2," + inTokyo + "," + inTokyo + "," + inTokyo},
+		{`SET TIME ZONE 'Asia/Tokyo'; SELECT count(*), ` + text("max(t.r.at)") + ", " + text("max(u)") + ` FROM (SELECT * FROM "in-out") t, UNNEST(a) x(u)`,
+			"2," + inTokyo + "," + inTokyo},
+		{`SET TIME ZONE 'Asia/Tokyo'; SELECT r FROM "in-out" GROUP BY r`, "21:00:00"},
+		{`SELECT typeof(CAST(a AS array(timestamp(3) with time zone))[1]) FROM "in-out"`, "with time zone"},
+		{"SET TIME ZONE 'Asia/Tokyo'; CREATE TABLE local AS SELECT ARRAY[" + noon + "] AS a", ""},
+		{"INSERT INTO local SELECT ARRAY[TIMESTAMP '" + inTokyo + "']", ""},
+		{"SELECT " + text("min(a[1])") + ", " + text("max(a[1])") + " FROM local", "2024-07-01 03:00:00.000,2024-07-01 12:00:00.000"},
+	} {
+		if out, err := command(t, append(flags, step.sql)...).CombinedOutput(); err != nil || !strings.Contains(string(out), step.want) {
+			t.Fatalf("%s gave %q and %v, want %q", step.sql, out, err, step.want)
+		}
+	}
+}
+
 func TestAnEmptyTopicIsCaughtUpAtOnce(t *testing.T) {
 	t.Parallel()
 	cluster := testcluster.Shared(t)

@@ -29,7 +29,7 @@ func (st *Statement) bindOptions(r *resolver) bind.Options {
 	values := &st.scope.settings
 	return bind.Options{
 		Resolver: r, Settings: values, Follow: r.follow, SnapshotFiles: !r.followFiles,
-		Env: st.exprEnv(values, st.session.config.Clock.Now(), r.follow),
+		Env: st.exprEnv(values, st.session.config.Clock.Now(), r.follow), PartsInUTC: st.env(r.follow).FirstTyping,
 	}
 }
 

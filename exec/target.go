@@ -194,7 +194,7 @@ func (t *target) name(outputs []plan.Output, listed []ast.Ident, star bool) ([]c
 }
 
 // convert makes a plan give exactly the columns, with the types that the table has for them.
-func (t *target) convert(p *plan.Plan, columns []catalog.Column, zone types.Zone) error {
+func (t *target) convert(p *plan.Plan, columns []catalog.Column, env catalog.Env) error {
 	project := &plan.Project{Base: plan.Base{In: []plan.Node{p.Root}, Properties: *p.Root.Stream()}}
 	project.Time = nil
 	changed := len(columns) < len(p.Root.Columns())
@@ -207,12 +207,12 @@ func (t *target) convert(p *plan.Plan, columns []catalog.Column, zone types.Zone
 			wanted = types.Instant(max(c.Type.Precision, 3))
 		case at >= 0 && t.pinned:
 			wanted = t.shape.Columns[at].Type
-		case c.Type.Kind == types.KindTimestamp && t.connector == pulsarConnector:
-			wanted = types.Instant(c.Type.Precision)
+		case t.connector == pulsarConnector:
+			wanted = c.Type.AsInstants()
 		}
 		// Where an instant is stored, only a time in UTC may be given without its zone.
-		if wanted.InUTC && (zone != types.UTC || c.Type.Kind == types.KindTimestampTZ) {
-			wanted = types.TimestampTZ(wanted.Precision)
+		if asBefore := env.FirstTyping && wanted.IsNested(); !asBefore && (env.Settings.TimeZone != types.UTC || c.Type.HasZone()) {
+			wanted = wanted.Zoned()
 		}
 		if !wanted.Equal(c.Type) {
 			if !assignable(c.Type, wanted) {

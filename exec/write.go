@@ -202,7 +202,7 @@ func (w *Write) fit(ctx context.Context, t *target, form writeForm, p *plan.Plan
 	if last := &request.Columns[len(request.Columns)-1]; form.changes && last.Name == catalog.ColKey {
 		last.Visibility = catalog.Hidden
 	}
-	if err := t.convert(p, request.Columns, w.planner.statement.scope.settings.TimeZone); err != nil {
+	if err := t.convert(p, request.Columns, w.planner.statement.env(false)); err != nil {
 		return err
 	}
 	if err := t.key(p.Root.Stream(), &request); err != nil {

@@ -97,6 +97,48 @@ func Instant(precision int) *Type {
 	return &Type{Kind: KindTimestamp, Precision: precision, InUTC: true}
 }
 
+// Zoned returns the type with WITH TIME ZONE for each timestamp in it that is marked InUTC. If there is none it returns t.
+func (t *Type) Zoned() *Type {
+	return t.mapScalars(func(s *Type) *Type {
+		if s.InUTC {
+			return TimestampTZ(s.Precision)
+		}
+		return s
+	})
+}
+
+// AsInstants returns the type with each timestamp in it that has no zone marked InUTC.
+func (t *Type) AsInstants() *Type {
+	return t.mapScalars(func(s *Type) *Type {
+		if s.Kind == KindTimestamp {
+			return Instant(s.Precision)
+		}
+		return s
+	})
+}
+
+// HasZone reports whether the type is, or holds, a timestamp with a time zone.
+func (t *Type) HasZone() bool {
+	return t.Kind == KindTimestampTZ || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.HasZone() })
+}
+
+// mapScalars replaces the types in t that are not nested. It returns t itself if none changes.
+func (t *Type) mapScalars(replace func(*Type) *Type) *Type {
+	if !t.IsNested() {
+		return replace(t)
+	}
+	mapped := t
+	for i, f := range t.Fields {
+		if part := f.Type.mapScalars(replace); part != f.Type {
+			if mapped == t {
+				mapped = &Type{Kind: t.Kind, Fields: slices.Clone(t.Fields)}
+			}
+			mapped.Fields[i].Type = part
+		}
+	}
+	return mapped
+}
+
 // TimestampTZ returns TIMESTAMP(precision) WITH TIME ZONE.
 func TimestampTZ(precision int) *Type { return &Type{Kind: KindTimestampTZ, Precision: precision} }
 

@@ -75,6 +75,8 @@ func castTime(from, to *types.Type) (fn.Impl, bool) {
 			}
 			if to.Kind != types.KindTimestampTZ {
 				t.Micros, t.Zone = t.Wall(), types.UTC
+			} else if from.InUTC {
+				t.Zone = s.Env.Zone
 			} else if from.Kind != types.KindTimestampTZ {
 				t = inZone(t, s.Env.Zone)
 			}

@@ -223,6 +223,7 @@ func product(a, b [][]int) [][]int {
 }
 
 func (g *grouping) key(x expr.Expr) int {
+	x = g.source.unzoned(x)
 	if at := rel.IndexOf(g.keys, x); at >= 0 {
 		return at
 	}

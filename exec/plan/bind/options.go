@@ -53,6 +53,8 @@ type Options struct {
 	Follow bool
 	// SnapshotFiles leaves files out of following.
 	SnapshotFiles bool
+	// PartsInUTC leaves a row, array or map that is taken whole with its instants in UTC, whatever the session's zone.
+	PartsInUTC bool
 	// KeepFields says that the output is JSON lines, where * keeps the fields that inference did not see.
 	KeepFields bool
 }

@@ -53,7 +53,7 @@ func (c site) bind(x ast.Expr) (expr.Expr, error) {
 		f, err := c.reference(x)
 		return c.zonedResult(f.x, err)
 	case *ast.Subscript:
-		return c.zonedResult(c.apply(x, expr.OpSubscript, x.X, x.Index))
+		return c.zonedResult(c.subscript(x))
 	case *ast.Unary:
 		return c.apply(x, string(x.Op), x.X)
 	case *ast.Binary:
@@ -92,6 +92,14 @@ func (c site) bind(x ast.Expr) (expr.Expr, error) {
 		return c.quantified(x)
 	}
 	return nil, c.errorf(x, "a lambda can only be an argument of a function that takes one")
+}
+
+func (c site) subscript(x *ast.Subscript) (expr.Expr, error) {
+	args, err := c.bindAll([]ast.Expr{x.X, x.Index})
+	if err != nil {
+		return nil, err
+	}
+	return expr.Resolve(expr.OpSubscript, []expr.Expr{c.unzoned(args[0]), args[1]}, x.Span())
 }
 
 func (c site) bindAll(list []ast.Expr) ([]expr.Expr, error) {
@@ -253,6 +261,8 @@ func (c site) reference(x ast.Expr) (f field, err error) {
 	case *ast.Field:
 		f, err = c.reference(x.X)
 		rest = ast.Name{x.Name}
+	case *ast.Subscript:
+		f.x, err = c.subscript(x)
 	default:
 		f.x, err = c.bind(x)
 	}

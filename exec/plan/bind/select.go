@@ -125,6 +125,11 @@ func (c site) item(item ast.SelectItem) ([]field, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, f := range fields {
+		if f.role == shown && !c.PartsInUTC {
+			fields[i].x = c.zoned(f.x)
+		}
+	}
 	expanded := (&relation{fields: fields}).qualify()
 	err = c.rename(expanded, item.Columns)
 	return expanded.fields, err

@@ -97,10 +97,27 @@ func (b *binder) read(table *catalog.Table) *relation {
 
 // zoned gives a stored instant the session's zone. In any zone but UTC, a timestamp without one is taken for local time.
 func (b *binder) zoned(x expr.Expr) expr.Expr {
-	if !x.Type().InUTC || b.Env.Zone == types.UTC {
-		return x
+	switch t := x.Type(); {
+	case t.InUTC && b.Env.Zone != types.UTC:
+		return b.fromUTC(x)
+	case b.zonesParts(t):
+		return &expr.Call{Name: expr.OpCast, Args: []expr.Expr{x}, T: t.Zoned()}
 	}
-	return b.fromUTC(x)
+	return x
+}
+
+// zonesParts reports whether t is a row, array or map with instants that zoned converts.
+func (b *binder) zonesParts(t *types.Type) bool {
+	return b.Env.Zone != types.UTC && !b.PartsInUTC && t.IsNested() && t.Zoned() != t
+}
+
+// unzoned undoes what zoned does to a row, array or map. Its parts are zoned one by one when they are taken,
+// which lets a scan read only those.
+func (b *binder) unzoned(x expr.Expr) expr.Expr {
+	if cast := expr.AsCall(x, expr.OpCast); cast != nil && b.zonesParts(cast.Args[0].Type()) && cast.T.Equal(cast.Args[0].Type().Zoned()) {
+		return cast.Args[0]
+	}
+	return x
 }
 
 func (b *binder) zonedResult(x expr.Expr, err error) (expr.Expr, error) {
@@ -135,7 +152,7 @@ func (b *binder) scan(table *catalog.Table) (*plan.Scan, *relation) {
 		r.fields = append(r.fields, field{role: opening, origin: origin, inRecord: whole})
 	}
 	for i, c := range table.Columns {
-		f := field{name: c.Name, x: b.zoned(rel.Read(scan.Out[i]))}
+		f := field{name: c.Name, x: b.unzoned(b.zoned(rel.Read(scan.Out[i])))}
 		switch c.Visibility {
 		case catalog.Visible:
 			f.origin, f.inRecord = below(origin, c.Name), whole
