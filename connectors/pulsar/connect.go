@@ -103,7 +103,7 @@ func newCluster(config Config) (*cluster, error) {
 		return nil, err
 	}
 	c := &cluster{keys: &entry.Keys{}}
-	if c.auth, err = newAuth(config.AuthPlugin, config.AuthParams); err != nil {
+	if c.auth, err = newAuth(config); err != nil {
 		return nil, err
 	}
 	tlsConfig, err := newTLS(config, c.auth)

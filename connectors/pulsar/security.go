@@ -11,7 +11,8 @@ import (
 )
 
 // newAuth returns the provider of credentials, or nil if there are none. Its errors never repeat the parameters.
-func newAuth(plugin, params string) (auth.Provider, error) {
+func newAuth(config Config) (auth.Provider, error) {
+	plugin, params := config.AuthPlugin, config.AuthParams
 	// "org.apache.pulsar.client.impl.auth.AuthenticationToken" is "token".
 	name := strings.TrimPrefix(strings.ToLower(plugin[strings.LastIndexByte(plugin, '.')+1:]), "authentication")
 	switch name {
@@ -29,6 +30,9 @@ func newAuth(plugin, params string) (auth.Provider, error) {
 	values, err := parseAuthParams(name, strings.TrimSpace(params))
 	if err != nil {
 		return nil, err
+	}
+	if name == "tls" && params == "" {
+		values = map[string]string{"tlsCertFile": config.TLSCertFile, "tlsKeyFile": config.TLSKeyFile}
 	}
 	encoded, _ := json.Marshal(values) // Strings always encode.
 	provider, err := auth.NewProvider(name, string(encoded))

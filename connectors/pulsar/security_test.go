@@ -58,13 +58,15 @@ func (f *fixture) issue(name string, issuer *identity) *identity {
 	return id
 }
 
-// secured is a cluster with TLS on the broker and the bookie, and with tokens, client certificates and authorization.
+// secured is a cluster with TLS on the broker and the bookie, and with tokens, passwords, client certificates and authorization.
 // The role "reader" may consume the topic "open", and do nothing else.
 type secured struct {
 	*fixture
 	authority *identity
 	secret    []byte
 	config    Config // with no credentials
+	// outside is the address of the listener of that name.
+	outside *testcluster.Proxy
 }
 
 func (s *secured) token(role string, life time.Duration) string {
@@ -83,13 +85,18 @@ func startSecured(t *testing.T) *secured {
 	s := &secured{fixture: &fixture{T: t}, secret: []byte(rand.Text() + rand.Text())}
 	s.authority = s.issue("test authority", nil)
 	server, adminToken := s.issue("server", s.authority), s.token("admin", time.Hour)
-	ports, err := jvm.FreePorts(2)
+	ports, err := jvm.FreePorts(3)
 	s.must(err)
+	s.outside = testcluster.NewProxy(t, fmt.Sprintf("127.0.0.1:%d", ports[0]))
+	listeners := fmt.Sprintf("inside:pulsar://127.0.0.1:%d,inside:pulsar+ssl://127.0.0.1:%d,outside:pulsar+ssl://%s", ports[2], ports[0], s.outside.Address)
 	const providers = "org.apache.pulsar.broker.authentication.AuthenticationProvider"
-	cluster := testcluster.Private(t, testcluster.Options{Token: adminToken, Settings: map[string]string{
+	cluster := testcluster.Private(t, testcluster.Options{Token: adminToken, BrokerPort: ports[2], Settings: map[string]string{
 		"authenticationEnabled":                "true",
 		"authorizationEnabled":                 "true",
-		"authenticationProviders":              providers + "Token," + providers + "Tls",
+		"authenticationProviders":              providers + "Token," + providers + "Tls," + providers + "Basic",
+		"basicAuthConf":                        s.writeFile("htpasswd", []byte("reader:$apr1$pulsqtst$o0lgQTEoUz76M2xf9qqgZ1\n")), // open sesame
+		"advertisedListeners":                  listeners,
+		"internalListenerName":                 "inside",
 		"authenticationRefreshCheckSeconds":    "1",
 		"tokenSecretKey":                       "data:;base64," + base64.StdEncoding.EncodeToString(s.secret),
 		"superUserRoles":                       "admin",
@@ -187,6 +194,7 @@ func TestSecuredCluster(t *testing.T) {
 		f.must(errors.Join(writer.Write(f.Context(), f.records(sink, 0, 3)), writer.Flush(f.Context()), writer.Close()))
 		f.equal("rows", f.snapshot(query{topic: "written", columns: "n"}).rows(), numbers(0, 3))
 	})
+	s.run("the program's flags", s.obeysFlags)
 	s.run("OAuth2", func(f *fixture) { f.with(s.as("oauth2", s.oauth2Params(f))).agree(q, all...) })
 	s.run("token refresh", func(f *fixture) {
 		const life = 4 * time.Second
