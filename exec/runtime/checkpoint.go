@@ -44,15 +44,7 @@ func (c Checkpoint) Final() bool { return len(c.query.reading) == 0 }
 
 // canCheckpoint reports whether checkpoints are wanted, and one would say where every split goes on.
 func (q *Query) canCheckpoint() bool {
-	if q.config.Checkpoints == nil || q.config.Checkpoints.Take == nil || !q.following {
-		return false
-	}
-	for p := range q.splits {
-		if !p.begun && p.position == nil {
-			return false
-		}
-	}
-	return true
+	return q.config.Checkpoints != nil && q.config.Checkpoints.Take != nil && q.following && !q.lineup.has(unplaced)
 }
 
 // checkpointDue returns when the next checkpoint is to be taken.

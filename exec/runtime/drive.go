@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 )
@@ -28,8 +27,7 @@ type driver struct {
 	rowByRow atomic.Bool
 	// staging is the scan whose staged rows have yet to enter the graph.
 	staging *scan
-	// turn rotates the choice among splits that have no order.
-	turn int
+	lineup  lineup
 
 	caughtUp bool
 	// unflushed and unpaused say that something has happened since the last flush and the last pause.
@@ -100,7 +98,8 @@ func (q *Query) tableOrder(s *scan) (order int) {
 
 func (q *Query) read(ctx context.Context, scans []*scan) error {
 	q.reading, q.lastFlush = slices.Clone(scans), q.config.Env.Clock.Now()
-	for _, s := range scans {
+	for i, s := range scans {
+		s.order = i
 		if err := s.start(); err != nil {
 			return err
 		}
@@ -111,7 +110,7 @@ func (q *Query) read(ctx context.Context, scans []*scan) error {
 		}
 		busy, err := q.takeNext()
 		if err == nil && q.reading[0].plan.Live {
-			err = q.keepTime(!busy && q.drained())
+			err = q.keepTime(!busy && !q.lineup.has(undrained))
 		}
 		if err == nil {
 			err = firstError(q.deliverReady(), q.graph.memory.relieve())
@@ -134,12 +133,16 @@ func (q *Query) reviewScans() error {
 	splits, ordered := 0, false
 	for i := 0; i < len(q.reading); i++ {
 		s := q.reading[i]
-		exhausted := s.isComplete() && !slices.ContainsFunc(s.splits, func(p *split) bool { return !p.ended })
+		exhausted := s.isComplete() && s.endedSplits == len(s.splits)
 		if !exhausted && !s.node.ended {
 			splits, ordered = splits+s.adopt(), ordered || s.plan.Ordered
 			continue
 		}
 		s.stop()
+		for _, p := range s.splits {
+			p.withdrawn = true
+			q.lineup.place(p)
+		}
 		q.journal = nil
 		if err := firstError(q.sendStaged(), s.node.end()); err != nil {
 			return err
@@ -154,34 +157,13 @@ func (q *Query) reviewScans() error {
 	return nil
 }
 
-// splits yields the splits that are being read, in the order that breaks ties.
-func (q *Query) splits(yield func(*split) bool) {
-	for _, s := range q.reading {
-		for _, p := range s.splits {
-			if !p.ended && !yield(p) {
-				return
-			}
-		}
-	}
-}
-
-// drained reports whether every split has delivered all it can for now.
-func (q *Query) drained() bool {
-	for p := range q.splits {
-		if p.peek() != nil || p.state == catalog.Behind {
-			return false
-		}
-	}
-	return true
-}
-
 // keepTime moves the watermarks of a followed query, and flushes it when that is due.
 func (q *Query) keepTime(drained bool) error {
 	now := q.config.Env.Clock.Now()
 	if err := q.advanceWatermarks(now); err != nil {
 		return err
 	}
-	justCaughtUp := !q.caughtUp && !q.untilCaughtUp() && q.allCaughtUp()
+	justCaughtUp := !q.caughtUp && !q.untilCaughtUp() && !q.lineup.has(inHistory)
 	q.caughtUp = q.caughtUp || justCaughtUp
 	since := now.Sub(q.lastFlush)
 	switch {
@@ -218,15 +200,6 @@ func (q *Query) keepSaved() error {
 	return nil
 }
 
-func (q *Query) allCaughtUp() bool {
-	for p := range q.splits {
-		if !p.caughtUp {
-			return false
-		}
-	}
-	return true
-}
-
 func (q *Query) flush(now time.Time) error {
 	q.unflushed, q.unsaved, q.lastFlush = false, true, now
 	if err := q.sendStaged(); err != nil {
@@ -241,10 +214,7 @@ func (q *Query) wait(ctx context.Context) error {
 	if q.finished() {
 		return nil
 	}
-	working := false
-	for p := range q.splits {
-		working = working || p.peek() != nil && !p.head.ready.Load()
-	}
+	working := q.lineup.has(decoding)
 	if !working {
 		if err := q.pause(); err != nil || q.finished() {
 			return err

@@ -3,7 +3,6 @@ package runtime
 import (
 	"errors"
 
-	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -11,7 +10,7 @@ import (
 // takeNext moves the next rows in the merge order into the graph. It reports false if it has to wait for them.
 func (q *Query) takeNext() (bool, error) {
 	for taken := 0; ; {
-		p, until := q.choose()
+		p, until := q.lineup.next()
 		if p == nil {
 			return taken > 0, nil
 		}
@@ -26,44 +25,10 @@ func (q *Query) takeNext() (bool, error) {
 			p.pop()
 			return true, nil
 		}
-		if taken >= vec.BatchRows || q.finished() {
+		if q.lineup.place(p); taken >= vec.BatchRows || q.finished() {
 			return true, nil
 		}
 	}
-}
-
-// choose returns the split whose head goes next, or nil, and the merge time of the last row that may go with it.
-func (q *Query) choose() (best *split, until int64) {
-	var bestTime int64
-	until, blocked, position, bestTurn := operator.EndOfTime, false, 0, 0
-	for p := range q.splits {
-		position++
-		t, merged := p.peek(), p.scan.plan.Ordered || p.scan.timeColumn().Set
-		if t == nil || !t.ready.Load() {
-			coming := t != nil || p.state == catalog.Behind || !p.caughtUp
-			blocked = blocked || merged && coming
-			continue
-		}
-		if t.err != nil || t.rows.Len == 0 {
-			return p, until
-		}
-		at := t.mergeTime(t.next)
-		switch {
-		case best == nil:
-		case at < bestTime:
-			until = bestTime - 1 // ties go to the split that comes first
-		case !merged && at == bestTime && bestTurn <= q.turn && position > q.turn:
-		default:
-			until = min(until, at)
-			continue
-		}
-		best, bestTime, bestTurn = p, at, position
-	}
-	if blocked {
-		return nil, 0
-	}
-	q.turn = bestTurn
-	return best, until
 }
 
 // take moves rows of a split's head into the graph: all of them or, when merging row by row, those up to a time.

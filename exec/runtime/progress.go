@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec/operator"
 )
 
@@ -90,10 +89,8 @@ func (q *Query) publishProgress() {
 		}
 	}
 	now.Path = strings.Join(paths, "; ")
-	for p := range q.splits {
-		if p.state == catalog.Disconnected {
-			now.Reconnecting = append(now.Reconnecting, p.source.Name())
-		}
+	if q.lineup.counts[disconnected] > 0 {
+		now.Reconnecting = q.reconnecting()
 	}
 	if q.known {
 		now.Watermark = time.UnixMicro(q.reached).UTC()
@@ -107,4 +104,15 @@ func (q *Query) publishProgress() {
 	q.progress.lock.Lock()
 	q.progress.published, q.progress.publishedAt = now, time.Now()
 	q.progress.lock.Unlock()
+}
+
+func (q *Query) reconnecting() (names []string) {
+	for _, s := range q.reading {
+		for _, p := range s.splits {
+			if p.conditions[disconnected] {
+				names = append(names, p.source.Name())
+			}
+		}
+	}
+	return names
 }

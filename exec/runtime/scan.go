@@ -30,8 +30,10 @@ type scan struct {
 	// staged collects rows on their way from several chunks into the graph.
 	staged *vec.Batch
 	splits []*split
-	// started counts the splits that have a reader.
-	started int
+	// started counts the splits that have a reader, and endedSplits those that have given their last chunk.
+	started, endedSplits int
+	// order is the scan's place among those that are read together.
+	order int
 	// least is the lowest watermark among the splits that are not quiet.
 	least int64
 	// resumed holds the saved state of splits, by name.
@@ -145,7 +147,9 @@ func (s *scan) adopt() int {
 	// Enough chunks are in flight to keep every worker busy, and at least one for each split.
 	depth := (2*s.query.graph.env.Workers+1)/max(len(s.splits)+len(found), 1) + 1
 	for _, source := range found {
-		s.splits = append(s.splits, newSplit(s, source, depth))
+		p := newSplit(s, source, depth)
+		p.order, s.splits = int64(s.order)<<32|int64(len(s.splits)), append(s.splits, p)
+		s.query.lineup.place(p)
 	}
 	return len(s.splits)
 }
@@ -163,6 +167,9 @@ func (s *scan) timeColumn() plan.Optional {
 	}
 	return s.plan.PublishTime
 }
+
+// merged reports whether the order of the splits' chunks matters.
+func (s *scan) merged() bool { return s.plan.Ordered || s.timeColumn().Set }
 
 // watermarked reports whether the scan sends watermarks.
 func (s *scan) watermarked() bool { return s.plan.Live && s.plan.EventTime.Set }

@@ -21,6 +21,9 @@ type split struct {
 
 	// The rest belongs to the driver.
 	splitState
+	standing
+	// order breaks ties in the merge: by scan, and then by when the split was found.
+	order int64
 	head  *task
 	state catalog.State
 	// begun says that the split has told where it starts.
@@ -62,14 +65,14 @@ func (p *split) read() error {
 		// A pipe that pauses has not come to the end of its history; only its writer knows where that is.
 		last = err != nil || chunk.State == catalog.Drained && q.untilCaughtUp() && p.scan.plan.Live && !p.scan.plan.Table.ReadOnce
 		t := p.scan.takeTask()
-		t.chunk, t.last, t.arrival = chunk, last, clock.Stopped(q.config.Env.Clock.Now())
+		t.split, t.chunk, t.last, t.arrival = p, chunk, last, clock.Stopped(q.config.Env.Clock.Now())
 		if !errors.Is(err, io.EOF) {
 			t.err = err
 		}
 		decode := chunk.Payload != nil && err == nil
 		t.ready.Store(!decode)
 		p.queue <- t
-		if !decode {
+		if q.lineup.stir(p); !decode {
 			q.signal()
 			continue
 		}
@@ -106,6 +109,10 @@ func (p *split) pop() {
 	p.head = nil
 	p.scan.putTask(t)
 	<-p.slots
+	if p.ended {
+		p.scan.endedSplits++
+	}
+	p.scan.query.lineup.place(p)
 }
 
 func (p *split) releaseAll() {

@@ -18,6 +18,7 @@ const maxLead = int64(time.Hour / time.Microsecond)
 // task is a chunk on its way through a worker, with the buffers that it needs there. Tasks are reused.
 type task struct {
 	scan  *scan
+	split *split
 	chunk catalog.Chunk
 	// last marks the end of the split.
 	last bool
@@ -49,8 +50,10 @@ type task struct {
 
 func (t *task) run() {
 	t.err = recovering(t.process)
+	q, p := t.scan.query, t.split // A task that is ready may soon be another split's.
 	t.ready.Store(true)
-	t.scan.query.signal()
+	q.lineup.stir(p)
+	q.signal()
 }
 
 // process is the worker's part.
