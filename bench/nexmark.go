@@ -32,7 +32,7 @@ func runNexmark(b *bench) error {
 		return err
 	}
 	defer peer.stop()
-	fmt.Printf("%d events; answers compared on %d. Flink %s runs each query once, in one JVM, which keeps the memory of earlier ones.\n",
+	fmt.Printf("%d events; answers compared on %d. Flink %s runs in one JVM, which keeps the memory of earlier queries.\n",
 		events, min(events, checkedEvents), flinkVersion)
 	var pairs [][]cost
 	for _, q := range queries {
@@ -111,13 +111,15 @@ func fold(changes []byte) (*answer, error) {
 
 // timeNexmark returns pulsq's cost, which includes starting and printing, and Flink's, which includes neither.
 func (b *bench) timeNexmark(peer *flink, q nexmark.Query, dir string) ([]cost, error) {
-	runs := make([]cost, b.runs)
-	for i := range runs {
+	own, theirs := make([]cost, b.runs), make([]cost, b.runs)
+	for i := range b.runs {
 		var err error
-		if runs[i], err = b.measure(b.streamed(q, dir), nil); err != nil {
+		if own[i], err = b.measure(b.streamed(q, dir), nil); err != nil {
+			return nil, err
+		}
+		if theirs[i], err = peer.run(q.FlinkScript(dir), nil); err != nil {
 			return nil, err
 		}
 	}
-	theirs, err := peer.run(q.FlinkScript(dir), nil)
-	return []cost{median(runs), theirs}, err
+	return []cost{median(own), median(theirs)}, nil
 }
