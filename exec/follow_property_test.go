@@ -55,10 +55,7 @@ func newStreamCase(t testing.TB, seed uint64) *streamCase {
 		{Name: "s", Type: types.Varchar}, {Name: "ts", Type: types.Timestamp(3)},
 	}
 	for _, name := range []string{"a", "b"} {
-		// Live rows cannot be merged by event time as history is, so a view that sees the merge gets one partition.
-		if c.partitions[name] = 1 + c.IntN(3); strings.Contains(c.sql, "ts") && (strings.Contains(c.sql, "recent(") || strings.Contains(c.sql, ", v)")) {
-			c.partitions[name] = 1
-		}
+		c.partitions[name] = 1 + c.IntN(3)
 		c.topics.Create(name, c.partitions[name], columns)
 	}
 	c.plain, c.varied = c.newSession(), c.newSession()
@@ -90,7 +87,12 @@ func (c *streamCase) newSession() *exec.Session {
 }
 
 // publish adds a few seconds' messages: out of order by less than the declared delay, with equal times, NULLs, a hot key and tombstones.
-func (c *streamCase) publish() {
+func (c *streamCase) publish() { c.publishRacing(nil) }
+
+// publishRacing is publish, but if pause is set the partitions get their messages one after another, with pauses between.
+func (c *streamCase) publishRacing(pause func()) {
+	var sends [3][]func()
+	first := c.IntN(len(sends))
 	seconds, count := 1+c.IntN(5), c.IntN(24)
 	start := c.topics.Clock.Now()
 	c.topics.Clock.Advance(time.Duration(seconds) * time.Second)
@@ -103,8 +105,20 @@ func (c *streamCase) publish() {
 				c.oneOf("1", "1", "1", "2", "3", "4", "null"), c.oneOf("0", "1", "2", "3", "4", "5", "null"), c.oneOf(`"x"`, `"y"`, `"z"`, "null"),
 				second.Add(-time.Duration(c.IntN(4))*time.Second).Format(time.DateTime))
 		}
-		c.topics.Append(name, id%c.partitions[name], message)
-		c.log = append(c.log, fmt.Sprintf("%s-%d key=%d %s", name, id%c.partitions[name], id, message.Payload))
+		partition := id % c.partitions[name]
+		turn := (first + partition) % len(sends)
+		sends[turn] = append(sends[turn], func() {
+			c.topics.Append(name, partition, message)
+			c.log = append(c.log, fmt.Sprintf("%s-%d key=%d at=%v %s", name, partition, id, message.Time.Sub(exectest.Epoch), message.Payload))
+		})
+	}
+	for _, turn := range sends {
+		for _, send := range turn {
+			send()
+		}
+		if pause != nil {
+			pause()
+		}
 	}
 }
 
@@ -203,7 +217,11 @@ func TestFollowedEqualsSnapshot(t *testing.T) {
 				c.goQuiet()
 				settle(true)
 			}
-			c.publish()
+			if c.final {
+				c.publish() // A partition that lagged when it was quiet would have late rows.
+			} else {
+				c.publishRacing(func() { settle(!c.timed) })
+			}
 		}
 		c.expectSnapshot("a snapshot with other settings", c.snapshot(c.varied))
 	})

@@ -11,7 +11,8 @@ import (
 type streamQueries struct {
 	*rand.Rand
 	// timed is set once the query has a part that waits for the watermark.
-	timed bool
+	// final is set if that watermark may be a declared one.
+	timed, final bool
 }
 
 func (g *streamQueries) oneOf(choices ...string) string { return choices[g.IntN(len(choices))] }
@@ -29,6 +30,8 @@ func (g *streamQueries) expand(form string) string {
 }
 
 const (
+	viewed = "(SELECT k, v, s FROM {a|wa} {WHERE v > 0|UNION ALL SELECT v, k, s FROM {a|b|wb}|CROSS JOIN UNNEST(ARRAY[1, 2]) u(n)|" +
+		"JOIN (VALUES 1, 2, 3) u(n) ON n = k|WHERE k IN (VALUES 1, 3)})"
 	anyJoin  = "{|LEFT|RIGHT|FULL} JOIN"
 	joined   = "SELECT coalesce(l.k, r.k) AS k, coalesce(l.v, 7) - coalesce(r.v, 9) AS v, {l|r}.s FROM "
 	residual = "{|| AND l.v <= r.v| AND l.s <> r.s}"
@@ -45,11 +48,13 @@ const (
 
 var tableForms = []string{
 	"SELECT k, v, s FROM {a|b}{|| WHERE v > 1}",
-	"SELECT k, v, s FROM latest({a|b}{|, id|, v})",
+	"SELECT k, v, s FROM latest({a|b|wa}{|, id|, v})",
+	"SELECT k, v, s FROM latest(" + viewed + ", {v|k})",
+	"SELECT k, v, s FROM recent(" + viewed + ", {1|6})",
 	"SELECT k, v, s FROM latest({a|b})",
 	joined + "latest(a) l " + anyJoin + " recent(b, 9) r ON {l.k = r.k AND|} r.ts BETWEEN l.ts - INTERVAL '2' SECOND AND l.ts + INTERVAL '1' SECOND",
-	"SELECT k, v, s FROM recent({a|b}, {1|7|'600B'|INTERVAL '3' SECOND|INTERVAL '102' SECOND})",
-	"SELECT k, v, s FROM latest(recent({a|b}, {9|INTERVAL '3' SECOND}){|, id|, v})",
+	"SELECT k, v, s FROM recent({a|b|wb}, {1|7|'600B'|INTERVAL '3' SECOND|INTERVAL '102' SECOND})",
+	"SELECT k, v, s FROM latest(recent({a|b|wa}, {9|'600B'|INTERVAL '3' SECOND}){|, id|, v})",
 }
 
 // In these, @ is w if watermarks are declared, and # is a window.
@@ -113,5 +118,7 @@ func (g *streamQueries) relation(depth int) string {
 	g.timed = true
 	window := g.oneOf(windowForms...)
 	form := strings.NewReplacer("#a", fmt.Sprintf(window, "a"), "#b", fmt.Sprintf(window, "b")).Replace(g.oneOf(timedForms...))
-	return g.expand(strings.ReplaceAll(form, "@", g.oneOf("", "w")))
+	declared := g.oneOf("", "w")
+	g.final = g.final || declared != "" || strings.Contains(form, "FROM wa")
+	return g.expand(strings.ReplaceAll(form, "@", declared))
 }

@@ -22,12 +22,13 @@ type Definition struct {
 }
 
 // Load plans the pipeline in a file, from the session's definitions and settings. It changes nothing.
+// The plans are for another engine, so they have no plan.Place.
 func Load(ctx context.Context, session *exec.Session, path string) (*Definition, error) {
 	file, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return load(ctx, session, file, exec.FlowOptions{})
+	return load(ctx, session, file, exec.FlowOptions{ArrivalOrder: true})
 }
 
 func load(ctx context.Context, session *exec.Session, file exec.Source, options exec.FlowOptions) (*Definition, error) {

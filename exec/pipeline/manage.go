@@ -141,7 +141,7 @@ func Plan(ctx context.Context, session *exec.Session, path string, options Optio
 		m = &manifest{}
 	}
 	notify := func(notice catalog.Notice) { options.Log.Warn(notice.Message, "pipeline", review.Name) }
-	p, err := compile(ctx, session, file, s.dir, exec.FlowOptions{SavedTypes: m.Types, FirstTyping: m.hasFirstTyping(), Notify: notify})
+	p, err := compile(ctx, session, file, s.dir, m.flowOptions(m.Types, notify))
 	if err != nil {
 		return nil, err
 	}
@@ -197,7 +197,7 @@ func release(ctx context.Context, session *exec.Session, path string, s store) e
 	file, err := readFile(path)
 	if options := (exec.FlowOptions{}); err == nil {
 		if m != nil {
-			options.SavedTypes, options.FirstTyping = m.Types, m.hasFirstTyping()
+			options = m.flowOptions(m.Types, nil)
 		}
 		planning, cancel := context.WithTimeout(ctx, dropPatience)
 		defer cancel()

@@ -42,6 +42,8 @@ type layout struct {
 	State []string `json:"state"`
 	// Filters are those before such steps. They may change, except under a journal, which has to pass them again.
 	Filters []string `json:"filters,omitempty"`
+	// Placed says that latest() and recent() were planned with the places of their rows.
+	Placed bool `json:"placed,omitempty"`
 }
 
 func compile(ctx context.Context, session *exec.Session, file exec.Source, dir string, options exec.FlowOptions) (*program, error) {
@@ -50,6 +52,7 @@ func compile(ctx context.Context, session *exec.Session, file exec.Source, dir s
 		return nil, err
 	}
 	p := &program{Definition: definition, replayable: definition.Settings.StateTTL == 0}
+	p.layout.Placed = !options.ArrivalOrder
 	if err := p.survey(shareScans(p.Writes)); err != nil {
 		return nil, err
 	}

@@ -210,7 +210,7 @@ func (r *run) BadMessages(table *catalog.Table, bad []catalog.Reject) error {
 func (r *run) fits(table string, types []byte) (bool, error) {
 	saved := maps.Clone(r.savedTypes)
 	saved[table] = types
-	trial, err := compile(r.ctx, r.session, r.file, r.store.dir, exec.FlowOptions{SavedTypes: saved})
+	trial, err := compile(r.ctx, r.session, r.file, r.store.dir, r.manifest.flowOptions(saved, nil))
 	if usererr.Is(err, usererr.Invalid) {
 		return false, nil
 	}

@@ -28,8 +28,7 @@ func (r *run) prepare() (err error) {
 	saved := map[string][]byte{}
 	maps.Copy(saved, r.manifest.Types)
 	maps.Copy(saved, r.widened)
-	options := exec.FlowOptions{SavedTypes: saved, FirstTyping: r.manifest.hasFirstTyping(), Notify: r.notify}
-	if r.program, err = compile(r.ctx, r.session, r.file, r.store.dir, options); err != nil {
+	if r.program, err = compile(r.ctx, r.session, r.file, r.store.dir, r.manifest.flowOptions(saved, r.notify)); err != nil {
 		return err
 	}
 	if reasons := r.conflicts(r.manifest); reasons != nil {

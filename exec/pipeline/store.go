@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pulsq/pulsq/catalog"
+	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/internal/usererr"
 )
 
@@ -62,6 +63,11 @@ type manifest struct {
 const currentTyping = 1
 
 func (m *manifest) hasFirstTyping() bool { return m.State.Name != "" && m.Typing == 0 }
+
+// flowOptions plans the pipeline in the way that its state was made, if it has any.
+func (m *manifest) flowOptions(types map[string][]byte, notify func(catalog.Notice)) exec.FlowOptions {
+	return exec.FlowOptions{SavedTypes: types, FirstTyping: m.hasFirstTyping(), ArrivalOrder: m.State.Name != "" && !m.Layout.Placed, Notify: notify}
+}
 
 type savedSource struct {
 	Table     string                      `json:"table"`

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/pulsq/pulsq/exec/expr"
 )
 
@@ -14,6 +16,8 @@ type Versions struct {
 	Tombstone, MessageKey Optional
 	// Error is not NULL in a row that could not be decoded, which replaces nothing. The scan has reported it.
 	Error Optional
+	// Placed says that the last column is a Place, by which the newest row is told. Otherwise it is the last to come.
+	Placed bool
 }
 
 // Latest keeps the newest row of each key. Its input updates only when it is a Recent or a Sliding: the row of a key
@@ -24,7 +28,13 @@ type Latest struct {
 }
 
 // Columns implements Node.
-func (n *Latest) Columns() []Column { return n.In[0].Columns() }
+func (n *Latest) Columns() []Column {
+	columns := n.In[0].Columns()
+	if n.Versions.Placed {
+		return slices.Clip(columns[:len(columns)-1])
+	}
+	return columns
+}
 
 // Recent keeps the last Count rows or, if Size is set, the last rows whose BIGINT sizes add up to at most Count.
 // Its input never updates.
@@ -32,6 +42,8 @@ type Recent struct {
 	Base
 	Count int64
 	Size  Optional
+	// Placed says that the last column is a Place, by which the last rows are told.
+	Placed bool
 }
 
 // Columns implements Node.

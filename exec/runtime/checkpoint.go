@@ -91,7 +91,7 @@ func (s *scan) states() map[string]splitState {
 	states := map[string]splitState{}
 	maps.Copy(states, s.resumed)
 	for _, p := range s.splits {
-		states[p.source.Name()] = splitState{position: p.position, skip: p.used + p.skip, newest: p.newest}
+		states[p.source.Name()] = splitState{position: p.position, skip: p.used + p.skip, newest: p.newest, reach: p.reach}
 	}
 	return states
 }
@@ -120,7 +120,10 @@ func (c Checkpoint) savePositions(w *operator.Writer) {
 			w.Bytes([]byte(name))
 			w.Bytes(state.position)
 			w.Int(state.skip)
-			w.Int(state.newest)
+			if w.Int(state.newest); s.places != nil {
+				w.Int(state.reach.merged)
+				w.Int(state.reach.published)
+			}
 		}
 	}
 }
@@ -170,6 +173,9 @@ func (q *Query) restorePositions(r *operator.Reader) {
 		s.restoredWatermark, s.resumed = r.Int(), map[string]splitState{}
 		for splits := r.Int(); splits > 0 && r.Err() == nil; splits-- {
 			name, state := vec.String(r.Bytes()), splitState{position: r.Bytes(), skip: r.Int(), newest: r.Int()}
+			if s.places != nil {
+				state.reach = reach{r.Int(), r.Int()}
+			}
 			if len(state.position) == 0 {
 				state.position = nil
 			}

@@ -116,6 +116,7 @@ func (q *Query) takeRows(p *split, to int) error {
 		t.nextReject++
 	}
 	t.next = to
+	p.place(from, to)
 	for i := from; i < to && !s.node.ended; i++ {
 		bad := t.nextReject < len(t.decoded.Rejects) && t.decoded.Rejects[t.nextReject].Row == i
 		late := s.watermarked() && p.observe(i)

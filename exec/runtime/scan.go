@@ -26,7 +26,8 @@ type scan struct {
 	ctx    context.Context
 	stop   context.CancelFunc
 	// chain is the filters and projections that directly follow, which each task has its own copy of.
-	chain []*node
+	chain  []*node
+	places []placeColumn
 	// staged collects rows on their way from several chunks into the graph.
 	staged *vec.Batch
 	splits []*split
@@ -53,7 +54,8 @@ func newScan(q *Query, n *node, p *plan.Scan) *scan {
 	for _, column := range p.Out {
 		s.names = append(s.names, column.Name)
 	}
-	for ; len(n.outputs) == 1 && runsOnWorkers(n.outputs[0].to.plan); n = n.outputs[0].to {
+	s.places = placeColumns(p)
+	for ; s.places == nil && len(n.outputs) == 1 && runsOnWorkers(n.outputs[0].to.plan); n = n.outputs[0].to {
 		s.chain = append(s.chain, n.outputs[0].to)
 	}
 	return s

@@ -15,6 +15,8 @@ import (
 type split struct {
 	scan   *scan
 	source catalog.Split
+	// number is its position among the scan's splits.
+	number int
 	// slots bounds the chunks in flight, and queue holds them whether or not a worker has finished them.
 	slots chan struct{}
 	queue chan *task
@@ -41,11 +43,13 @@ type splitState struct {
 	used, skip int64
 	// newest is the latest event time so far.
 	newest int64
+	// reach is kept only for a scan with places.
+	reach reach
 }
 
 func newSplit(s *scan, source catalog.Split, depth int) *split {
 	p := &split{scan: s, source: source, slots: make(chan struct{}, depth), queue: make(chan *task, depth), lastRow: s.query.config.Env.Clock.Now()}
-	p.newest = operator.NoWatermark
+	p.newest, p.reach, p.number = operator.NoWatermark, noReach, len(s.splits)
 	if state, ok := s.resumed[source.Name()]; ok {
 		p.splitState = state
 	}

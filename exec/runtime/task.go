@@ -71,7 +71,11 @@ func (t *task) process() error {
 	}
 	t.rows.Len = t.decoded.Rows.Len
 	copy(t.rows.Cols, t.decoded.Rows.Cols)
+	t.sizePlaces()
 	for i, computed := range t.computed {
+		if computed == nil {
+			continue // a place
+		}
 		at := len(s.plan.Fields) + i
 		column, err := computed.Eval(t.decoded.Rows)
 		if err != nil && s.query.config.Tolerant {
@@ -85,7 +89,7 @@ func (t *task) process() error {
 		t.surveyTimes()
 	}
 	s.node.nanos.Add(int64(time.Since(started)))
-	if t.rows.Len > 0 && len(t.decoded.Rejects) == 0 && !t.disordered && !s.query.rowByRow.Load() {
+	if t.rows.Len > 0 && len(t.decoded.Rejects) == 0 && !t.disordered && s.places == nil && !s.query.rowByRow.Load() {
 		// After a failure the driver runs the rows again, so that the error comes in its turn or not at all.
 		t.chained = t.runChain() == nil
 	}
@@ -97,6 +101,10 @@ func (t *task) allocate() error {
 	columns := plan.Types(s.plan)
 	t.decoded.Rows, t.rows.Cols = vec.NewBatch(columns[:len(s.plan.Fields)]), make([]*vec.Vector, len(columns))
 	for _, e := range s.plan.Computed {
+		if _, isPlace := plan.AsPlace(e); isPlace {
+			t.computed = append(t.computed, nil)
+			continue
+		}
 		onArrival := *env.Expr
 		onArrival.Clock = &t.arrival
 		computed, err := expr.Compile(e, &onArrival)

@@ -93,6 +93,10 @@ func (q *Queue) open(time int64) error {
 
 // Take removes the rows up to and including a time, and lends each to use, in order.
 func (q *Queue) Take(upTo int64, use func(time int64, op vec.Op, encoded []byte) error) error {
+	return q.take(upTo, func(id ID) error { return use(q.Rows.Row(id).Order, vec.Op(q.Rows.Row(id).Flags), q.Rows.Bytes(id)) })
+}
+
+func (q *Queue) take(upTo int64, use func(ID) error) error {
 	return q.Wake(upTo, func(spans []int32) error {
 		q.recent = -1
 		for _, span := range spans {
@@ -102,7 +106,7 @@ func (q *Queue) Take(upTo int64, use func(time int64, op vec.Op, encoded []byte)
 					q.SetTimer(span, row.Order)
 					break
 				}
-				if err := use(row.Order, vec.Op(row.Flags), q.Rows.Bytes(id)); err != nil {
+				if err := use(id); err != nil {
 					return err
 				}
 				q.Rows.Remove(id)

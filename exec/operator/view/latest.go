@@ -11,7 +11,7 @@ import (
 
 // The lists of a key.
 const (
-	// written has the key's rows, oldest first, each with its serial in Count. Unless the input retracts rows,
+	// written has the key's rows, by place and then by arrival, each with its serial in Count. Unless the input retracts rows,
 	// only the newest is kept.
 	written = iota
 	// replaced has the row that was emitted, if that is no longer in written and has yet to be retracted.
@@ -35,7 +35,11 @@ type latest struct {
 	rows     *rowstore.Store
 	eager    bool
 	out      *rowstore.Output
+	width    int
 	encoded  []byte
+	// deletions is set if rows have places and are never retracted. Reached is the greatest time of a place so far.
+	deletions *deletions
+	reached   int64
 }
 
 // NewLatest returns the operator for a Latest.
@@ -44,9 +48,13 @@ func NewLatest(env *operator.Env, node *plan.Latest, emit operator.Emit) (operat
 	l := &latest{
 		node: node, versions: NewVersions(env, node.In[0], node.Versions), eager: node.Updating && env.Settings.AllChanges(),
 		stored: rowstore.NewKeyed(env, rowstore.TypesAt(columns, node.Versions.Key), latestLists, node.Live),
-		out:    rowstore.NewOutput(columns, len(columns), emit),
+		out:    rowstore.NewOutput(columns, len(columns), emit), width: len(columns), reached: operator.NoWatermark,
 	}
 	l.rows, l.Parts = &l.stored.Rows, rowstore.Parts{l.stored, l.versions}
+	if node.Versions.Placed && !l.versions.updating {
+		l.deletions = newDeletions(env, rowstore.TypesAt(columns, node.Versions.Key))
+		l.Parts = append(l.Parts, l.deletions)
+	}
 	return l, nil
 }
 
@@ -60,7 +68,9 @@ func (l *latest) Push(_ int, rows *vec.Batch) error {
 		if write.Kind == Ignore {
 			continue
 		}
-		l.apply(keys[i], write, rows, i)
+		if err := l.apply(keys[i], write, rows, i); err != nil {
+			return err
+		}
 		if l.eager {
 			l.settle(keys[i])
 		} else {
@@ -72,35 +82,97 @@ func (l *latest) Push(_ int, rows *vec.Batch) error {
 			l.stored.DropIfEmpty(key)
 		}
 	}
+	if err := l.forgetDeleted(); err != nil {
+		return err
+	}
 	return l.out.Flush()
 }
 
-func (l *latest) apply(key int32, write Write, rows *vec.Batch, i int) {
+func (l *latest) apply(key int32, write Write, rows *vec.Batch, i int) error {
+	if write.Kind == Delete && !l.versions.keepsTombstones() {
+		return l.undo(key, write, i)
+	}
+	var at place
+	tie := at.tie[:0]
+	if l.node.Versions.Placed {
+		at, tie = placeOf(rows, i), at.tie[:]
+		l.reached = max(l.reached, at.time)
+	}
 	list := l.stored.List(key, written)
 	newest := l.rows.Last(list)
-	if write.Kind == Delete {
-		if newest == 0 || !write.Deletes(l.rows.Row(newest).Count) {
-			return
-		}
-		if l.rows.Row(newest).Flags |= deleted; !l.versions.updating {
-			l.remove(key, newest)
-		}
-		return
-	}
-	l.encoded = vec.EncodeRow(l.encoded[:0], rows.Cols, i)
-	if rows.Op(i).Retracts() {
-		if id := l.rows.Find(list, 0, nil, l.encoded); id != 0 {
+	l.encoded = vec.EncodeRow(l.encoded[:0], rows.Cols[:l.width], i)
+	switch {
+	case rows.Op(i).Retracts():
+		if id := l.rows.Find(list, at.time, tie, l.encoded); id != 0 {
 			l.remove(key, id)
 		}
-		return
-	}
-	if newest != 0 && !l.versions.updating {
+		return nil
+	case newest == 0:
+	case l.rows.Compare(newest, at.time, tie) > 0:
+		if !l.versions.updating {
+			return nil
+		}
+	case !l.versions.updating:
 		l.remove(key, newest)
-	} else if newest != 0 && l.rows.Row(newest).Flags&emitted != 0 {
+	case l.rows.Row(newest).Flags&emitted != 0:
 		l.rows.Row(newest).Flags &^= emitted
 		l.rows.Insert(l.stored.List(key, replaced), 0, nil, l.rows.Bytes(newest))
 	}
-	l.rows.Row(l.rows.Insert(list, 0, nil, l.encoded)).Count = write.Serial
+	id := l.rows.Insert(list, at.time, tie, l.encoded)
+	if l.rows.Row(id).Count = write.Serial; write.Kind == Delete {
+		return l.delete(key, id, i)
+	}
+	return nil
+}
+
+// undo applies the tombstone in row i to the row that it names. Only by place can that be other than the newest, and still matter.
+func (l *latest) undo(key int32, write Write, i int) error {
+	id := l.rows.Last(l.stored.List(key, written))
+	for id != 0 && l.node.Versions.Placed && !write.Deletes(l.rows.Row(id).Count) {
+		id = l.rows.Previous(id)
+	}
+	if id == 0 || !write.Deletes(l.rows.Row(id).Count) {
+		return nil
+	}
+	return l.delete(key, id, i)
+}
+
+// delete keeps a deleted row for as long as it may have older ones to hide.
+func (l *latest) delete(key int32, id rowstore.ID, i int) error {
+	l.rows.Row(id).Flags |= deleted
+	if l.deletions != nil {
+		return l.deletions.add(l.rows.Row(id).Order, l.versions.keyColumns(), i)
+	}
+	if !l.versions.updating {
+		l.remove(key, id)
+	}
+	return nil
+}
+
+// forgetDeleted drops the deleted rows that have had their time.
+func (l *latest) forgetDeleted() error {
+	if l.deletions == nil || !l.node.Live || l.reached == operator.NoWatermark {
+		return nil
+	}
+	upTo := rowstore.Later(l.reached, -deletionLife)
+	due, err := l.deletions.takeUpTo(upTo)
+	if err != nil || due.Len == 0 {
+		return err
+	}
+	keys, err := l.stored.Look(due, l.versions.all)
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		if key < 0 {
+			continue
+		}
+		if id := l.rows.Last(l.stored.List(key, written)); id != 0 && l.rows.Row(id).Flags&deleted != 0 && l.rows.Row(id).Order <= upTo {
+			l.remove(key, id)
+			l.stored.DropIfEmpty(key)
+		}
+	}
+	return nil
 }
 
 func (l *latest) remove(key int32, id rowstore.ID) {

@@ -7,7 +7,7 @@ import (
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
-// recent keeps the last rows. Each is queued under the total size of the rows before it, where a size is 1 if rows are counted.
+// recent keeps the last rows to come. Each is queued under the total size of the rows before it, where a size is 1 if rows are counted.
 type recent struct {
 	operator.Base
 	rowstore.Parts
@@ -21,6 +21,9 @@ type recent struct {
 
 // NewRecent returns the operator for a Recent.
 func NewRecent(env *operator.Env, node *plan.Recent, emit operator.Emit) (operator.Operator, error) {
+	if node.Placed {
+		return newPlacedRecent(env, node, emit), nil
+	}
 	var span uint = rowstore.SpanOfRows
 	if node.Size.Set {
 		span = rowstore.SpanOfBytes
@@ -36,8 +39,8 @@ func NewRecent(env *operator.Env, node *plan.Recent, emit operator.Emit) (operat
 // outside returns the last place that is no longer in the window.
 func (r *recent) outside() int64 { return r.total - r.node.Count - 1 }
 
-func (r *recent) size(rows *vec.Batch, i int) int64 {
-	switch size := r.node.Size; {
+func sizeOf(node *plan.Recent, rows *vec.Batch, i int) int64 {
+	switch size := node.Size; {
 	case !size.Set:
 		return 1
 	case rows.Cols[size.Column].IsNull(i):
@@ -50,10 +53,10 @@ func (r *recent) size(rows *vec.Batch, i int) int64 {
 func (r *recent) Push(_ int, rows *vec.Batch) error {
 	var toCome int64
 	for i := 0; i < rows.Len && !r.eager; i++ {
-		toCome += r.size(rows, i)
+		toCome += sizeOf(r.node, rows, i)
 	}
 	for i := range rows.Len {
-		size := r.size(rows, i)
+		size := sizeOf(r.node, rows, i)
 		if toCome <= r.node.Count {
 			if err := r.fresh.Put(r.total, rows, i); err != nil {
 				return err

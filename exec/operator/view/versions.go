@@ -85,10 +85,21 @@ func (v *Versions) Resolve(rows *vec.Batch, stored *rowstore.Keyed) (keys []int3
 	return keys, v.writes, err
 }
 
+// keepsTombstones reports whether a tombstone is a version of its key in its own right, which may be retracted.
+func (v *Versions) keepsTombstones() bool { return v.spec.Placed && !v.indirect }
+
+// keyColumns returns the key of each row that was last resolved.
+func (v *Versions) keyColumns() []*vec.Vector {
+	if v.indirect {
+		return v.keys.Cols
+	}
+	return v.picked
+}
+
 func (v *Versions) kind(rows *vec.Batch, i int) WriteKind {
 	retracts := rows.Op(i).Retracts()
 	if c := v.spec.Tombstone; c.Set && rows.Cols[c.Column].Bools[i] && !rows.Cols[c.Column].IsNull(i) {
-		if retracts || !v.spec.MessageKey.Set || rows.Cols[v.spec.MessageKey.Column].IsNull(i) {
+		if retracts && !v.keepsTombstones() || !v.spec.MessageKey.Set || rows.Cols[v.spec.MessageKey.Column].IsNull(i) {
 			return Ignore
 		}
 		return Delete
@@ -99,12 +110,20 @@ func (v *Versions) kind(rows *vec.Batch, i int) WriteKind {
 	for _, key := range v.picked {
 		if key.IsNull(i) {
 			if !retracts {
-				v.env.Reject(operator.NoKey, rows, i)
+				v.rejectKeyless(rows, i)
 			}
 			return Ignore
 		}
 	}
 	return Put
+}
+
+func (v *Versions) rejectKeyless(rows *vec.Batch, i int) {
+	shown := *rows
+	if v.spec.Placed {
+		shown.Cols = rows.Cols[:len(rows.Cols)-1]
+	}
+	v.env.Reject(operator.NoKey, &shown, i)
 }
 
 // traceDeletes fills keys with the key of each row, which for a tombstone is the one last written under its message key.

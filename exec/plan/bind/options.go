@@ -57,4 +57,6 @@ type Options struct {
 	PartsInUTC bool
 	// KeepFields says that the output is JSON lines, where * keeps the fields that inference did not see.
 	KeepFields bool
+	// ArrivalOrder makes latest() and recent() take rows as they come, with no plan.Place.
+	ArrivalOrder bool
 }

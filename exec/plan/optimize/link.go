@@ -123,6 +123,11 @@ func (o *optimizer) merge(group []*plan.Scan, replacements map[plan.Node]plan.No
 			merged.Declared, merged.Delay = scan.Declared, scan.Delay
 			o.setEventTime(merged, own(scan.EventTime.Column))
 		}
+		for _, x := range scan.Computed {
+			if _, isPlace := plan.AsPlace(x); isPlace {
+				merged.Computed, merged.Out = append(merged.Computed, x), append(merged.Out, o.NewColumn("place", x.Type()))
+			}
+		}
 		merged.Ordered, merged.FromStart = merged.Ordered || scan.Ordered, merged.FromStart || scan.FromStart
 		replacements[scan] = rel.Project(merged, rel.Map(rel.IDs(scan.Out), func(id int) expr.Expr {
 			if at := rel.IndexOf(merged.Computed, own(id)); at >= 0 {
