@@ -57,6 +57,12 @@ type Scan interface {
 	Close() error
 }
 
+// Perishable is implemented by a Scan whose source may lose rows, as to retention or rotation.
+type Perishable interface {
+	// Intact reports whether the source still has every row that the scan has given. It may be called from any goroutine.
+	Intact(ctx context.Context) bool
+}
+
 // ScanStatus describes a running scan.
 type ScanStatus struct {
 	// HistoryBytes estimates the sum of Chunk.Bytes over the history; zero is unknown.

@@ -39,6 +39,9 @@ func (p *planner) run(ctx context.Context, out Output, analyze bool) (*attempt, 
 		}
 		// Showing a result early would rule out starting again.
 		guessed := slices.ContainsFunc(p.tables(), func(t *catalog.Table) bool { return t.Inference != nil })
+		if guessed {
+			a.printed = a.newPrinted()
+		}
 		a.query = runtime.New(runtime.Config{
 			Targets: []runtime.Target{{Root: p.plan.Root, Sink: a}}, Events: a, Progressive: st.options.Progressive && !guessed, Analyze: analyze,
 			Env: st.env(p.follow), Expr: st.exprEnv(&st.scope.settings, p.start, p.follow), Checkpoints: a.checkpoints(),
@@ -70,7 +73,11 @@ type attempt struct {
 	// resume, if set, is where an earlier attempt stopped, and earlier what had been done by then. next is the same for the next attempt.
 	resume, next []byte
 	earlier      Progress
-	encoded      []byte
+	// retyped says that the output began with an earlier attempt's types.
+	retyped bool
+	encoded []byte
+	// printed is set while the result can be taken back. stale is an earlier attempt's, which has yet to be.
+	printed, stale *printed
 }
 
 func (a *attempt) progress() Progress {
@@ -88,7 +95,12 @@ func (a *attempt) summary() Summary {
 	return Summary{Progress: progress, Incomplete: progress.Undecodable+progress.Late > 0}
 }
 
+// begin readies the output for this attempt's rows.
 func (a *attempt) begin() error {
+	if stale := a.stale; stale != nil {
+		a.stale = nil
+		return stale.retract()
+	}
 	if a.begun {
 		return nil
 	}
@@ -96,14 +108,21 @@ func (a *attempt) begin() error {
 	return a.out.Begin(a.result)
 }
 
+// beforeRows accounts for rows that are about to leave.
+func (a *attempt) beforeRows(rows *vec.Batch) error {
+	a.rowsOut.Add(int64(rows.Len))
+	if a.printed != nil && !a.printed.fold(rows) {
+		a.printed = nil
+	}
+	return a.begin()
+}
+
 // Push implements operator.Operator.
 func (a *attempt) Push(_ int, rows *vec.Batch) error {
-	if err := a.begin(); err != nil {
+	if err := a.beforeRows(rows); err != nil {
 		return err
 	}
-	a.rowsOut.Add(int64(rows.Len))
-	if out, ok := a.out.(EncodedOutput); ok && a.resume != nil {
-		// The types are no longer those that the output began with.
+	if out, ok := a.out.(EncodedOutput); ok && a.retyped {
 		a.encoded = out.NewEncoder(a.result)(a.encoded[:0], rows)
 		_, err := out.Write(a.encoded)
 		return err
@@ -126,19 +145,18 @@ type encodedRows struct {
 	out     EncodedOutput
 	encode  func(dst []byte, rows *vec.Batch) []byte
 	bytes   []byte
-	rows    int
+	rows    *vec.Batch
 }
 
 func (e *encodedRows) Prepare(rows *vec.Batch) error {
-	e.bytes, e.rows = e.encode(e.bytes[:0], rows), rows.Len
+	e.bytes, e.rows = e.encode(e.bytes[:0], rows), rows
 	return nil
 }
 
 func (e *encodedRows) Merge() error {
-	if err := e.attempt.begin(); err != nil {
+	if err := e.attempt.beforeRows(e.rows); err != nil {
 		return err
 	}
-	e.attempt.rowsOut.Add(int64(e.rows))
 	_, err := e.out.Write(e.bytes)
 	return err
 }

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -21,9 +22,11 @@ var errWidened = errors.New("inferred types were widened")
 func (a *attempt) BadMessages(table *catalog.Table, bad []catalog.Reject) error {
 	p := a.planner
 	_, encoded := a.out.(EncodedOutput)
-	canGoOn := (p.revisable || encoded && p.statement.options.Untyped) && isListing(p.plan)
+	untyped := p.revisable || encoded && p.statement.options.Untyped
+	canGoOn := untyped && isListing(p.plan)
 	redrawn := p.revisable && p.statement.options.Progressive && a.result.Updating
-	canStartOver := (a.rowsOut.Load() == 0 || redrawn) && a.resume == nil && p.hasFixedStart()
+	nothingToUndo := a.rowsOut.Load() == 0 || redrawn
+	canStartOver := (nothingToUndo || a.printed != nil) && a.resume == nil && p.hasFixedStart()
 	if table.Inference == nil || a.begun && !canGoOn && !canStartOver {
 		return nil
 	}
@@ -35,14 +38,10 @@ func (a *attempt) BadMessages(table *catalog.Table, bad []catalog.Reject) error 
 	if widened == nil {
 		return nil
 	}
-	here, err := a.query.Now()
-	if err != nil {
-		return err
-	}
 	before, opened := p.plan, maps.Clone(p.opened)
 	p.replace(table, widened)
 	wider := maps.Clone(p.opened)
-	err = p.bindNarrowing(a.ctx)
+	err := p.bindNarrowing(a.ctx)
 	narrowedBack := !maps.Equal(wider, p.opened) && maps.EqualFunc(opened, p.opened, sameColumns)
 	if err == nil && !narrowedBack {
 		sameNames := slices.EqualFunc(a.result.Columns, p.result().Columns, func(x, y Column) bool { return x.Name == y.Name })
@@ -51,9 +50,12 @@ func (a *attempt) BadMessages(table *catalog.Table, bad []catalog.Reject) error 
 		case !a.begun:
 			return errWidened
 		case canGoOn && (sameNames || p.revisable) && isListing(p.plan):
-			return a.stopAt(here)
-		case canStartOver && (sameNames && sameTypes || p.revisable):
-			return errWidened
+			return a.stopHere()
+		case canStartOver && (p.revisable || sameNames && (sameTypes || untyped) && p.result().Updating == a.result.Updating):
+			if nothingToUndo || a.query.CanReadAgain(a.ctx) {
+				return errWidened
+			}
+			a.printed = nil
 		}
 	}
 	// The wider plan cannot take over, so the messages are bad after all.
@@ -86,7 +88,12 @@ func isListing(p *plan.Plan) bool {
 	return listing
 }
 
-func (a *attempt) stopAt(here runtime.Checkpoint) error {
+// stopHere ends the attempt before the chunk with the bad messages, for the next to go on from there.
+func (a *attempt) stopHere() error {
+	here, err := a.query.Now()
+	if err != nil {
+		return err
+	}
 	var saved bytes.Buffer
 	w := operator.NewWriter(&saved)
 	if err := errors.Join(here.Save(w), w.Flush()); err != nil {
@@ -105,7 +112,8 @@ func (a *attempt) checkpoints() *runtime.Checkpoints {
 
 // successor returns the attempt that takes over after errWidened.
 func (a *attempt) successor() *attempt {
-	next := &attempt{ctx: a.ctx, planner: a.planner, out: a.out, begun: a.begun, rejects: a.rejects, resume: a.next}
+	next := &attempt{ctx: a.ctx, planner: a.planner, out: a.out, begun: a.begun, retyped: a.begun, rejects: a.rejects, resume: a.next}
+	next.stale = cmp.Or(a.stale, a.printed)
 	if a.next != nil {
 		next.earlier = a.progress()
 		next.rowsOut.Store(next.earlier.RowsOut)

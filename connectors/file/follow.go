@@ -37,6 +37,7 @@ func (s *scan) lookAgain() {
 	for _, r := range s.files {
 		if !listed[r] && r.unlisted.IsZero() {
 			r.unlisted = time.Now()
+			s.opened.lose()
 		}
 	}
 	if len(entries) > 0 {

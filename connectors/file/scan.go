@@ -63,7 +63,8 @@ type scan struct {
 	follows     bool
 	decoders    map[string]*decoders
 
-	files []*reading
+	files  []*reading
+	opened opened
 	// current is the file that is being read.
 	current int
 	// resumed holds the marks of the files that have not been opened yet.
@@ -184,6 +185,7 @@ func (s *scan) read(ctx context.Context, r *reading) (catalog.Chunk, error) {
 	}
 	if _, isText := r.cursor.(*streamCursor); isText && s.follows && r.tape == nil && r.isTruncated() {
 		s.notify("%s has been truncated, and is read from its start", r.name)
+		s.opened.lose()
 		r.close()
 	}
 	if r.in == nil {
@@ -232,6 +234,8 @@ func (s *scan) open(r *reading) (err error) {
 	}
 	if r.tape != nil {
 		r.in.pipe.toDisk = s.mayWiden()
+	} else {
+		s.opened.add(r.info)
 	}
 	r.mark = s.takeMark(r)
 	r.cursor, err = s.layout.open(s, r.in, r.mark.Offset)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/entry"
@@ -53,6 +54,21 @@ func (c *cursor) retained(ctx context.Context, id int64) bool {
 		return false
 	})
 	return exists
+}
+
+// Intact implements catalog.Perishable.
+func (n *scan) Intact(ctx context.Context) bool {
+	n.mu.Lock()
+	splits := slices.Clone(n.splits)
+	n.mu.Unlock()
+	return !slices.ContainsFunc(splits, func(s *split) bool {
+		first := s.first.Load()
+		if first == nil {
+			return false
+		}
+		aside := &cursor{reading: n.reading, partition: s.cursor.partition, next: first.Next()}
+		return !aside.retained(ctx, first.Ledger)
+	})
 }
 
 // peek reads the partition's entries from from up to to, without moving the cursor, until visit returns false.

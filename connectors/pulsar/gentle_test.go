@@ -167,7 +167,9 @@ func TestRetention(t *testing.T) {
 			f.must(err)
 			splits, err := r.scan.Splits(t.Context())
 			f.must(errors.Join(err, r.step(t.Context(), splits[0]), r.step(t.Context(), splits[0])))
-			reads = append(reads, underway{r, splits[0]})
+			if reads = append(reads, underway{r, splits[0]}); !r.scan.(catalog.Perishable).Intact(t.Context()) {
+				t.Errorf("%s has lost nothing, and is not intact", topic)
+			}
 		}
 	}
 
@@ -183,6 +185,9 @@ func TestRetention(t *testing.T) {
 	}
 	f.publish("refilled", 1, numbered(200, 210)...)
 	for i, r := range reads {
+		if r.scan.(catalog.Perishable).Intact(t.Context()) {
+			t.Errorf("read %d is intact after retention", i)
+		}
 		var err error
 		for err == nil {
 			err = r.step(t.Context(), r.split)

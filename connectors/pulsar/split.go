@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/pulsq/pulsq/catalog"
@@ -45,6 +46,9 @@ type split struct {
 	format  *payloadFormat
 	version int64
 
+	// first is the first entry that was given.
+	first atomic.Pointer[entry.ID]
+
 	started, paused bool
 	rows            int64
 }
@@ -66,6 +70,9 @@ func (s *split) Next(ctx context.Context) (catalog.Chunk, error) {
 		if len(s.pending) == 0 {
 			return catalog.Chunk{State: state, End: s.position()}, nil
 		}
+	}
+	if s.first.Load() == nil {
+		s.first.Store(new(s.pending[0].ID))
 	}
 	chunk, err := s.cut(ctx)
 	if len(s.pending) == 0 {

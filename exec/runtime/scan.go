@@ -184,6 +184,16 @@ func (s *scan) watermarkAt(newest int64) int64 {
 	return newest - s.plan.Delay
 }
 
+// CanReadAgain reports whether a new run would find all the rows that this one has read. It is for the driver's goroutine.
+func (q *Query) CanReadAgain(ctx context.Context) bool {
+	for _, s := range q.scans {
+		if source, ok := s.source.(catalog.Perishable); ok && !source.Intact(ctx) {
+			return false
+		}
+	}
+	return true
+}
+
 func (s *scan) takeTask() *task {
 	s.lock.Lock()
 	defer s.lock.Unlock()
