@@ -75,15 +75,25 @@ func canShare(a, b *plan.Scan) bool {
 	indifferent := func(s *plan.Scan) bool { return !s.EventTime.Set && !s.Ordered }
 	return a.Table == b.Table && a.Live == b.Live && a.Latest == b.Latest && a.FromStart == b.FromStart &&
 		a.Declared == b.Declared && a.Delay == b.Delay && (timeOf(a) == timeOf(b) || indifferent(a) || indifferent(b)) &&
-		slices.EqualFunc(a.Computed, b.Computed, func(x, y expr.Expr) bool { return x.String() == y.String() })
+		slices.EqualFunc(withoutPlaces(a.Computed), withoutPlaces(b.Computed), sameText)
 }
 
-// placeIn returns where a column of scan is among those of into.
-func placeIn(into, scan *plan.Scan, column int) int {
-	if column >= len(scan.Fields) {
-		return len(into.Fields) + column - len(scan.Fields)
+func sameText(x, y expr.Expr) bool { return x.String() == y.String() }
+
+func withoutPlaces(computed []expr.Expr) []expr.Expr {
+	return slices.DeleteFunc(slices.Clone(computed), plan.IsPlace)
+}
+
+// positionIn returns where a column of scan is among those of into, or -1.
+func positionIn(into, scan *plan.Scan, column int) int {
+	if column < len(scan.Fields) {
+		return slices.IndexFunc(into.Fields, func(field catalog.Field) bool { return sameField(field, scan.Fields[column]) })
 	}
-	return slices.IndexFunc(into.Fields, func(field catalog.Field) bool { return sameField(field, scan.Fields[column]) })
+	at := slices.IndexFunc(into.Computed, func(x expr.Expr) bool { return sameText(x, scan.Computed[column-len(scan.Fields)]) })
+	if at < 0 {
+		return at
+	}
+	return len(into.Fields) + at
 }
 
 // widen makes into give all that scan does. New fields move its computed columns, which their readers follow.
@@ -91,9 +101,14 @@ func widen(into, scan *plan.Scan, standIns map[plan.Node]bool) {
 	before := len(into.Fields)
 	into.Fields, into.Out = slices.Clone(into.Fields), slices.Clone(into.Out)
 	for i, field := range scan.Fields {
-		if placeIn(into, scan, i) < 0 {
+		if positionIn(into, scan, i) < 0 {
 			into.Out = slices.Insert(into.Out, len(into.Fields), scan.Out[i])
 			into.Fields = append(into.Fields, field)
+		}
+	}
+	for i, x := range scan.Computed {
+		if column := len(scan.Fields) + i; positionIn(into, scan, column) < 0 {
+			into.Computed, into.Out = append(slices.Clip(into.Computed), x), append(into.Out, scan.Out[column])
 		}
 	}
 	follow := func(column *int) {
@@ -116,10 +131,10 @@ func widen(into, scan *plan.Scan, standIns map[plan.Node]bool) {
 	if into.EventTime.Set {
 		follow(&into.EventTime.Column)
 	} else if scan.EventTime.Set {
-		into.EventTime = plan.Some(placeIn(into, scan, scan.EventTime.Column))
+		into.EventTime = plan.Some(positionIn(into, scan, scan.EventTime.Column))
 	}
 	if scan.PublishTime.Set {
-		into.PublishTime = plan.Some(placeIn(into, scan, scan.PublishTime.Column))
+		into.PublishTime = plan.Some(positionIn(into, scan, scan.PublishTime.Column))
 	}
 	into.Ordered, into.Constraints, into.Limit = into.Ordered || scan.Ordered, nil, 0
 }
@@ -127,7 +142,7 @@ func widen(into, scan *plan.Scan, standIns map[plan.Node]bool) {
 func standInFor(scan, into *plan.Scan) *plan.Project {
 	project := &plan.Project{Base: plan.Base{In: []plan.Node{into}, Properties: scan.Properties}, Out: scan.Out}
 	for i, column := range scan.Out {
-		project.Exprs = append(project.Exprs, &expr.Column{Index: placeIn(into, scan, i), T: column.Type, Name: column.Name})
+		project.Exprs = append(project.Exprs, &expr.Column{Index: positionIn(into, scan, i), T: column.Type, Name: column.Name})
 	}
 	return project
 }

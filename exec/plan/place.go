@@ -22,6 +22,9 @@ func (p Place) Expr() expr.Expr {
 	return &expr.Call{Name: placeCall, Args: []expr.Expr{expr.Bool(p.ByEventTime), expr.Int(types.BigInt, int64(p.Table))}, T: types.Decimal(38, 0)}
 }
 
+// IsPlace reports whether x stands for a Place.
+func IsPlace(x expr.Expr) bool { return expr.AsCall(x, placeCall) != nil }
+
 // AsPlace returns the Place that x stands for, if it does.
 func AsPlace(x expr.Expr) (Place, bool) {
 	call := expr.AsCall(x, placeCall)

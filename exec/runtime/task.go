@@ -101,7 +101,7 @@ func (t *task) allocate() error {
 	columns := plan.Types(s.plan)
 	t.decoded.Rows, t.rows.Cols = vec.NewBatch(columns[:len(s.plan.Fields)]), make([]*vec.Vector, len(columns))
 	for _, e := range s.plan.Computed {
-		if _, isPlace := plan.AsPlace(e); isPlace {
+		if plan.IsPlace(e) {
 			t.computed = append(t.computed, nil)
 			continue
 		}

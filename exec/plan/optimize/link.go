@@ -124,7 +124,7 @@ func (o *optimizer) merge(group []*plan.Scan, replacements map[plan.Node]plan.No
 			o.setEventTime(merged, own(scan.EventTime.Column))
 		}
 		for _, x := range scan.Computed {
-			if _, isPlace := plan.AsPlace(x); isPlace {
+			if plan.IsPlace(x) {
 				merged.Computed, merged.Out = append(merged.Computed, x), append(merged.Out, o.NewColumn("place", x.Type()))
 			}
 		}
