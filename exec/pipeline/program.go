@@ -21,7 +21,8 @@ const fileConnector, pulsarConnector = "file", "pulsar"
 // program is a definition made ready to run here.
 type program struct {
 	*Definition
-	layout layout
+	planned exec.FlowOptions
+	layout  layout
 	// sources has an entry for each scan, and outputs one for each write and then one for dead letters.
 	sources []source
 	outputs []*output
@@ -51,7 +52,7 @@ func compile(ctx context.Context, session *exec.Session, file exec.Source, dir s
 	if err != nil {
 		return nil, err
 	}
-	p := &program{Definition: definition, replayable: definition.Settings.StateTTL == 0}
+	p := &program{Definition: definition, planned: options, replayable: definition.Settings.StateTTL == 0}
 	p.layout.Placed = !options.ArrivalOrder
 	if err := p.survey(shareScans(p.Writes)); err != nil {
 		return nil, err

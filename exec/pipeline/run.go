@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/pulsq/pulsq/catalog"
-	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/runtime"
 	"github.com/pulsq/pulsq/internal/settings"
@@ -208,9 +207,10 @@ func (r *run) BadMessages(table *catalog.Table, bad []catalog.Reject) error {
 }
 
 func (r *run) fits(table string, types []byte) (bool, error) {
-	saved := maps.Clone(r.savedTypes)
-	saved[table] = types
-	trial, err := compile(r.ctx, r.session, r.file, r.store.dir, r.manifest.flowOptions(saved, nil))
+	options := r.planned
+	options.SavedTypes, options.Notify = maps.Clone(r.savedTypes), nil
+	options.SavedTypes[table] = types
+	trial, err := compile(r.ctx, r.session, r.file, r.store.dir, options)
 	if usererr.Is(err, usererr.Invalid) {
 		return false, nil
 	}
