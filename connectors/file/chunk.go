@@ -50,15 +50,13 @@ type decoders struct {
 }
 
 // decode fills out with a row for each record. The records are parts of data, whose first line is found by firstLine.
-func (d *decoders) decode(out *catalog.Decoded, name string, data []byte, records iter.Seq[[]byte], firstLine func() int64) error {
+func (d *decoders) decode(out *catalog.Decoded, name string, data []byte, appendRecords func(*format.Rows), firstLine func() int64) error {
 	rows, err := d.take()
 	if err != nil {
 		return err
 	}
 	rows.Begin(out)
-	for record := range records {
-		rows.Append(record)
-	}
+	appendRecords(rows)
 	var line int64
 	counted, rejects := 0, 0
 	rows.Finish(func(row int) string {
@@ -107,5 +105,10 @@ type textChunk struct {
 
 // Decode implements catalog.Payload.
 func (c *textChunk) Decode(out *catalog.Decoded) error {
-	return c.decoders.decode(out, c.name, c.data, c.records, func() int64 { return c.firstLine })
+	appendRecords := func(rows *format.Rows) {
+		for record := range c.records {
+			rows.Append(record)
+		}
+	}
+	return c.decoders.decode(out, c.name, c.data, appendRecords, func() int64 { return c.firstLine })
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/pulsq/pulsq/catalog"
+	"github.com/pulsq/pulsq/connectors/format"
 	"github.com/pulsq/pulsq/connectors/format/json"
 )
 
@@ -99,7 +100,8 @@ func (c *rangeChunk) Decode(out *catalog.Decoded) error {
 	if err := c.cursor.read(data, c.start); err != nil {
 		return err
 	}
-	return c.cursor.decoders.decode(out, c.cursor.in.name, data, json.Lines(data), func() int64 { return c.cursor.lineAt(c.start) })
+	appendLines := func(rows *format.Rows) { rows.AppendCut(data, json.CutLines) }
+	return c.cursor.decoders.decode(out, c.cursor.in.name, data, appendLines, func() int64 { return c.cursor.lineAt(c.start) })
 }
 
 // Release implements catalog.Payload.

@@ -88,6 +88,17 @@ func (r *Rows) Append(payload []byte) {
 	}
 }
 
+// AppendCut adds the payloads of data, none of them empty. Cut puts the first of them in room, and returns what is left.
+func (r *Rows) AppendCut(data []byte, cut func(room [][]byte, data []byte) (count int, rest []byte)) {
+	for len(data) > 0 {
+		r.flush()
+		var count int
+		count, data = cut(r.pending[:runLength], data)
+		r.pending = r.pending[:count]
+	}
+	r.flush()
+}
+
 // AppendBad adds a row of NULLs for a message whose payload could not be reached. Raw is what there is of it.
 func (r *Rows) AppendBad(raw []byte, reason error) {
 	r.flush()

@@ -1,6 +1,8 @@
 package json
 
 import (
+	"runtime"
+	"slices"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -37,10 +39,23 @@ type automaton struct {
 	// idle counts the payloads in a row that taught nothing; learning slows as it grows.
 	idle    int
 	scratch []byte
+	lanes   []lane
 }
 
 func newAutomaton(root *field) *automaton {
 	return &automaton{start: &edge{}, root: &site{field: root}, ways: map[*edge][]edge{}}
+}
+
+// run fills width spans for each payload. It counts those that it did not accept, and marks them as unfollowed.
+// Among them are the unpadded, which have less than Padding bytes of capacity after them.
+func (a *automaton) run(payloads [][]byte, spans []span, width int) (refused, unpadded int) {
+	a.lanes = slices.Grow(a.lanes[:0], len(payloads))
+	lanes := a.lanes[:enter(a.lanes, payloads, spans, width)]
+	unpadded = len(payloads) - len(lanes)
+	refused = unpadded + follow(lanes[:march(a.start, lanes)])
+	runtime.KeepAlive(payloads)
+	runtime.KeepAlive(spans)
+	return refused, unpadded
 }
 
 // learn adds the edges that a well-formed payload needs, within the limits.

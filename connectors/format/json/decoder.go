@@ -91,12 +91,13 @@ type decoder struct {
 
 	payloads [][]byte
 	// spans has a row of width spans for each payload.
-	spans   []span
-	width   int
-	lanes   []lane
-	fail    func(int, error)
-	padded  []byte
-	scratch []byte
+	spans []span
+	width int
+	fail  func(int, error)
+	// allPadded is whether vector instructions may read past the end of each payload. If not, padded has a copy of one.
+	allPadded bool
+	padded    [1][]byte
+	scratch   []byte
 }
 
 // fill is the way from a field's spans to the batch: a reader, or for a row the fills of its members.
@@ -107,6 +108,7 @@ type fill struct {
 	out     int
 	reader  *reader
 	usual   usualLoop
+	wide    usualLoop
 	members []*fill
 }
 
@@ -121,7 +123,7 @@ func (d *decoder) newFill(f *field, path string, s format.Selection) *fill {
 	d.giveSlot(f)
 	out := &fill{field: f, path: path, t: s.Type, out: s.Out}
 	if !f.isRow() {
-		out.reader, out.usual = d.newReader(path, s.Type), usualLoopFor(s.Type, d.fit)
+		out.reader, out.usual, out.wide = d.newReader(path, s.Type), usualLoopFor(s.Type, d.fit), wideLoopFor(s.Type, d.fit)
 		return out
 	}
 	wanted := s.Fields
@@ -175,31 +177,39 @@ var (
 
 // locateAll fills the spans of every payload.
 func (d *decoder) locateAll() {
-	if !hasVectors {
+	if d.allPadded = false; !hasVectors {
 		for i := range d.payloads {
 			d.locate(i)
 		}
 		return
 	}
-	d.lanes = slices.Grow(d.lanes[:0], len(d.payloads))[:len(d.payloads)]
 	known := d.automaton.size
-	for i, refused := 0, follow(d.automaton.start, d.payloads, d.lanes, d.spans, d.width); refused > 0; i++ {
+	refused, unpadded := d.automaton.run(d.payloads, d.spans, d.width)
+	d.allPadded = unpadded == 0
+	for i := 0; refused > 0; i++ {
 		if d.spans[i*d.width].start != unfollowed {
 			continue
 		}
 		refused--
-		payload := d.payloads[i]
-		if cap(payload)-len(payload) < Padding {
-			d.padded = append(slices.Grow(d.padded[:0], len(payload)+Padding), payload...)
-			payload = d.padded
-		} else if d.automaton.size == known {
-			payload = nil // it would only be refused again
-		}
-		if clear(d.row(i)); payload == nil || follow(d.automaton.start, [][]byte{payload}, d.lanes, d.row(i), d.width) > 0 {
+		if !d.runAgain(i, d.automaton.size > known) {
 			clear(d.row(i))
 			d.locate(i)
 		}
 	}
+}
+
+// runAgain gives the automaton a payload that it refused, if it now has a better chance, and reports whether it accepted.
+func (d *decoder) runAgain(i int, hasLearned bool) bool {
+	again := d.payloads[i : i+1]
+	if payload := again[0]; cap(payload)-len(payload) < Padding {
+		d.padded[0] = append(slices.Grow(d.padded[0][:0], len(payload)+Padding), payload...)
+		again = d.padded[:]
+	} else if !hasLearned {
+		return false
+	}
+	clear(d.row(i))
+	refused, _ := d.automaton.run(again, d.row(i), d.width)
+	return refused == 0
 }
 
 // locate fills the empty spans of a payload without the automaton, which then learns from it.

@@ -63,7 +63,7 @@ func groupOf(value []byte) group {
 	return integers
 }
 
-// lane is where follow is in one payload. Only follow uses it, and only during a call.
+// lane is where the automaton is in one payload. Only the assembly uses it, and only during a run.
 type lane struct {
 	payload, spans, edge, link uintptr //nolint:unused // by the assembly
 	at, end, marks             uint32  //nolint:unused // likewise

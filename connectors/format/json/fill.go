@@ -15,11 +15,28 @@ func (d *decoder) fill(f *fill, v *vec.Vector, cols []*vec.Vector) {
 		d.fillRows(f, v, cols)
 		return
 	}
-	for i := 0; i < len(d.payloads); i++ {
+	count := len(d.payloads)
+	if f.wide == nil || !d.allPadded {
+		d.fillUsual(f, v, 0, count)
+		return
+	}
+	// The more often the wide loop stops, the longer it waits for another try.
+	for i, pause := 0, 8; i < count; i, pause = i+pause, 2*pause {
+		i += f.wide(v, d.values(f, i, count))
+		d.fillUsual(f, v, i, min(i+pause, count))
+	}
+}
+
+func (d *decoder) values(f *fill, from, to int) values {
+	return values{d.payloads[from:to], d.spans[from*d.width+f.slot:], d.width}
+}
+
+func (d *decoder) fillUsual(f *fill, v *vec.Vector, from, to int) {
+	for i := from; i < to; i++ {
 		if f.usual != nil {
-			i += f.usual(v, values{d.payloads[i:], d.spans[i*d.width+f.slot:], d.width})
+			i += f.usual(v, d.values(f, i, to))
 		}
-		if i < len(d.payloads) {
+		if i < to {
 			d.read(f, v, i)
 		}
 	}

@@ -3,49 +3,24 @@
 #include "go_asm.h"
 #include "textflag.h"
 #include "vector_amd64.h"
+#include "lane_amd64.h"
 
 // Each step along a payload must wait for the one before, but steps of different payloads can overlap. So follow goes
 // in rounds, and takes one step in each lane that is left. Like payloads are then at like values at the same time,
 // which also makes the branches predictable. The lanes that a hash sorts wait in a list for each group of values,
 // to the same end.
 
-#define LANE    DI  // the head of the list being walked
-#define NEXT    R9  // the list for the next round
+#define NEXT    R9  // the list for the next round; LANE heads the one being walked
 #define WAITING R10 // a bit for each group whose list, in the frame, has lanes
-#define EDGE    BX
-#define BASE    R8  // the payload's first byte, from which the rest count
 #define AT      SI  // where the edge's literal starts
-#define START   R12 // of the value
-#define CURSOR  R13
 #define FLAGS   R14 // a string's marks
 #define REFUSED R15
+#define COLONS  Y13
 
-#define DIGIT_SHIFT Y11 // moves '0' to the lowest signed byte
-#define NINES       Y12
-#define COLONS      Y13
-
-// NOT_DIGITS gives DX a bit for each byte from CURSOR on that is not a digit.
-#define NOT_DIGITS \
-	VPADDB    (BASE)(CURSOR*1), DIGIT_SHIFT, Y1; \
-	VPCMPGTB  NINES, Y1, Y1;                     \
-	VPMOVMSKB Y1, DX
-
-// SPECIAL64 gives mask a bit for each special byte among the 64 at CURSOR+offset.
-#define SPECIAL64(offset, mask) \
-	VMOVDQU   offset(BASE)(CURSOR*1), Y1;      \
-	VMOVDQU   (offset+32)(BASE)(CURSOR*1), Y2; \
-	SPECIAL(Y1, Y1);                           \
-	SPECIAL(Y2, Y2);                           \
-	VPMOVMSKB Y1, mask;                        \
-	VPMOVMSKB Y2, DX;                          \
-	SHLQ      $32, DX;                         \
-	ORQ       DX, mask
-
-// func follow(start *edge, payloads [][]byte, lanes []lane, spans []span, width int) (refused int)
-TEXT ·follow(SB), NOSPLIT, $64-96
+// func follow(lanes []lane) (refused int)
+TEXT ·follow(SB), NOSPLIT, $64-32
 	PREPARE_SPECIAL
-	SPLAT(0x50, X11, DIGIT_SHIFT)
-	SPLAT(0x89, X12, NINES)
+	PREPARE_DIGITS
 	SPLAT(0x3a, X13, COLONS)
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU Y0, 0(SP)
@@ -53,44 +28,16 @@ TEXT ·follow(SB), NOSPLIT, $64-96
 	XORL    WAITING, WAITING
 	XORL    NEXT, NEXT
 	XORL    REFUSED, REFUSED
-	MOVQ    start+0(FP), EDGE
-	MOVQ    payloads_base+8(FP), SI
-	MOVQ    payloads_len+16(FP), CX
-	MOVQ    lanes_base+32(FP), LANE
-	MOVQ    spans_base+56(FP), DX
-	MOVQ    width+80(FP), R11
-	JMP     entering
+	MOVQ    lanes_base+0(FP), LANE
+	MOVQ    lanes_len+8(FP), CX
 
-unfit:
-	MOVL $const_unfollowed, span_start(DX)
-	INCQ REFUSED
-	JMP  entered
-
-enter:
-	MOVQ 0(SI), BASE
-	MOVQ 8(SI), CURSOR
-	LEAQ const_Padding(CURSOR), AX
-	CMPQ AX, 16(SI)
-	JGT  unfit
-	CMPQ CURSOR, $const_maxPayload
-	JGT  unfit
-	MOVQ BASE, lane_payload(LANE)
-	MOVQ DX, lane_spans(LANE)
-	MOVQ EDGE, lane_edge(LANE)
+link:
+	DECQ CX
+	JLT  round
 	MOVQ NEXT, lane_link(LANE)
-	MOVL CURSOR, lane_end(LANE)
-	MOVL $0, lane_at(LANE)
-	MOVL $0, lane_marks(LANE)
 	MOVQ LANE, NEXT
 	ADDQ $lane__size, LANE
-
-entered:
-	ADDQ $24, SI
-	LEAQ (DX)(R11*8), DX
-
-entering:
-	DECQ CX
-	JGE  enter
+	JMP  link
 
 round:
 	TZCNTL WAITING, AX
@@ -105,7 +52,7 @@ nextRound:
 	XORL  NEXT, NEXT
 	TESTQ LANE, LANE
 	JNE   step
-	MOVQ  REFUSED, refused+88(FP)
+	MOVQ  REFUSED, refused+24(FP)
 	VZEROUPPER
 	RET
 	PCALIGN $64
@@ -231,21 +178,11 @@ power:
 	JMP    scalarEnds
 
 word:
-	MOVL (BASE)(START*1), AX
 	LEAL 4(START), CURSOR
-	CMPL AX, $0x6c6c756e     // null
+	CMPL (BASE)(START*1), $0x6c6c756e // null
 	JEQ  scalarEnds
-
-	// Choose between true and false without a branch, which could not be predicted.
-	MOVL    $0x65757274, DX        // true
-	MOVL    $0x65736c61, CX        // alse
-	XORL    R11, R11
-	CMPB    AX, $0x66              // f
-	SETEQ   R11
-	CMOVLEQ CX, DX
-	ADDL    R11, CURSOR
-	CMPL    DX, -4(BASE)(CURSOR*1)
-	JEQ     scalarEnds
+	TRUE_OR_FALSE
+	JEQ  scalarEnds
 
 mismatch:
 	MOVQ  edge_other(EDGE), EDGE

@@ -12,22 +12,17 @@ const ByteOrderMark = "\uFEFF"
 const (
 	// lineBlock is how many bytes findLineEnds looks at together, and maxLineEnds how many ends it finds in a call.
 	lineBlock   = 64
-	maxLineEnds = 2 * lineBlock
+	maxLineEnds = 3 * lineBlock
 )
 
 // Lines yields the lines of data that are not blank, without their line ends.
 func Lines(data []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		var ends [maxLineEnds]int
-		for start := 0; start < len(data); {
-			from := start
-			for _, end := range lineEnds(data[from:], &ends) {
-				line := data[start : from+end]
-				if start = from + end + 1; len(line) == 0 || line[0] != '{' || line[len(line)-1] != '}' {
-					if line = trimLine(line); len(line) == 0 {
-						continue
-					}
-				}
+		var room [maxLineEnds][]byte
+		for rest := data; len(rest) > 0; {
+			var count int
+			count, rest = CutLines(room[:], rest)
+			for _, line := range room[:count] {
 				if !yield(line) {
 					return
 				}
@@ -36,12 +31,33 @@ func Lines(data []byte) iter.Seq[[]byte] {
 	}
 }
 
-// lineEnds returns where the first few lines of data end, and at least one. The last line needs no line feed.
-func lineEnds(data []byte, ends *[maxLineEnds]int) []int {
+// CutLines puts the first of the Lines of data in room, until that is full or there are no more.
+func CutLines(room [][]byte, data []byte) (count int, rest []byte) {
+	var ends [maxLineEnds]int
+	for len(data) > 0 && count < len(room) {
+		found, start := lineEnds(data, &ends, len(room)-count), 0
+		for _, end := range found {
+			line := data[start:end]
+			if start = end + 1; len(line) == 0 || line[0] != '{' || line[len(line)-1] != '}' {
+				if line = trimLine(line); len(line) == 0 {
+					continue
+				}
+			}
+			room[count] = line
+			count++
+		}
+		data = data[min(start, len(data)):]
+	}
+	return count, data
+}
+
+// lineEnds returns where the first few lines of data end: at least one, and at most wanted.
+// The last line needs no line feed.
+func lineEnds(data []byte, ends *[maxLineEnds]int, wanted int) []int {
 	var found, scanned int
 	if hasVectors {
-		if found, scanned = findLineEnds(data, ends); found > 0 {
-			return ends[:found]
+		if found, scanned = findLineEnds(data, ends, min(wanted, maxLineEnds-lineBlock)); found > 0 {
+			return ends[:min(found, wanted)]
 		}
 	}
 	ends[0] = scanned + len(firstLine(data[scanned:]))

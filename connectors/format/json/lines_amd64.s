@@ -9,14 +9,16 @@
 #define ENDS    DI
 #define FOUND   BX
 #define SCANNED CX
+#define WANTED  R9
 #define FEEDS   Y8
 
-// func findLineEnds(data []byte, ends *[maxLineEnds]int) (found, scanned int)
-TEXT ·findLineEnds(SB), NOSPLIT, $0-48
+// func findLineEnds(data []byte, ends *[maxLineEnds]int, wanted int) (found, scanned int)
+TEXT ·findLineEnds(SB), NOSPLIT, $0-56
 	SPLAT(0x0a, X8, FEEDS)
 	MOVQ data_base+0(FP), DATA
 	MOVQ data_len+8(FP), LAST
 	MOVQ ends+24(FP), ENDS
+	MOVQ wanted+32(FP), WANTED
 	XORL FOUND, FOUND
 	XORL SCANNED, SCANNED
 	SUBQ $const_lineBlock, LAST
@@ -40,14 +42,14 @@ feed:
 	JNE    another
 	SBBQ   $-1, FOUND
 	ADDQ   $const_lineBlock, SCANNED
-	CMPQ   FOUND, $(const_maxLineEnds-const_lineBlock)
-	JGT    done
+	CMPQ   FOUND, WANTED
+	JGE    done
 	CMPQ   SCANNED, LAST
 	JLE    block
 
 done:
-	MOVQ FOUND, found+32(FP)
-	MOVQ SCANNED, scanned+40(FP)
+	MOVQ FOUND, found+40(FP)
+	MOVQ SCANNED, scanned+48(FP)
 	VZEROUPPER
 	RET
 

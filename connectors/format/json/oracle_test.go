@@ -113,7 +113,8 @@ func TestAutomatonLearns(t *testing.T) {
 	a := newAutomaton(newField("", types.Row(types.Field{Name: "a", Type: types.JSON}), func(string) bool { return false }))
 	for _, seed := range oracleSeeds {
 		payloads := payloadsOf(strings.Replace(seed, "123456789012345678901234567890123456", "1", 1))
-		if a.learn(payloads[0]); follow(a.start, payloads, make([]lane, 1), make([]span, 1), 1) != 0 {
+		a.learn(payloads[0])
+		if refused, _ := a.run(payloads, make([]span, 1), 1); refused != 0 {
 			t.Errorf("did not learn %s", seed)
 		}
 	}

@@ -173,32 +173,34 @@ type timestamps struct {
 }
 
 func (t *timestamps) take(v *vec.Vector, from values) int {
-	out, at := room(&v.Ints, len(from.payloads)), 0
-	digits, takesZone := min(v.Type.Precision, 6), t.fit == format.Round || v.Type.Kind == types.KindTimestampTZ
-	count := 0
-	for ; count < len(out); count, at = count+1, at+from.width {
-		payload, s := from.payloads[count], from.spans[at]
-		if !s.isPlain() {
-			break
+	out := room(&v.Ints, len(from.payloads))
+	for i, payload := range from.payloads {
+		var ok bool
+		if out[i], ok = t.read(v.Type, payload, from.spans[i*from.width]); !ok {
+			return keepTimes(v, i)
 		}
-		if payload[s.start] != '"' {
-			millis, ok := integerAt(payload, s.start, s.end)
-			if !ok || t.fit != format.Round || v.Type.Precision != 3 || uint64(millis) >= uint64(maxDays*scalar.Day/scalar.Milli) {
-				break
-			}
-			out[count] = millis * scalar.Milli
-			continue
-		}
-		end := s.end - 1
-		if payload[end-1] == 'Z' && takesZone {
-			end--
-		}
-		minute, nanos, ok := t.reader.Read(vec.String(payload)[s.start+1:end], digits)
-		if !ok {
-			break
-		}
-		out[count] = minute + int64(uint64(nanos)/1000)
 	}
+	return keepTimes(v, len(out))
+}
+
+func (t *timestamps) read(as *types.Type, payload []byte, s span) (micros int64, ok bool) {
+	if !s.isPlain() {
+		return 0, false
+	}
+	if payload[s.start] != '"' {
+		millis, ok := integerAt(payload, s.start, s.end)
+		return millis * scalar.Milli, ok && t.fit == format.Round && as.Precision == 3 && uint64(millis) < uint64(maxDays*scalar.Day/scalar.Milli)
+	}
+	end := s.end - 1
+	if payload[end-1] == 'Z' && (t.fit == format.Round || as.Kind == types.KindTimestampTZ) {
+		end--
+	}
+	minute, nanos, ok := t.reader.Read(vec.String(payload)[s.start+1:end], min(as.Precision, 6))
+	return minute + int64(uint64(nanos)/1000), ok
+}
+
+// keepTimes is keep for times in UTC, to the microsecond.
+func keepTimes(v *vec.Vector, count int) int {
 	if v.Layout == vec.Instants {
 		clear(room(&v.Extras, count))
 		keep(&v.Extras, count)

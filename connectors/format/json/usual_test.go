@@ -9,10 +9,11 @@ import (
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/format"
 	"github.com/pulsq/pulsq/internal/types"
+	"github.com/pulsq/pulsq/internal/vec"
 )
 
 var usualSeeds = strings.Fields(`0 -7 127 12345678 -123456789012 9223372036854775807 -922337203685477580 1700000000123 12.50 -0.25 123.456
-	1234567890123.45 true false null "text" "é" "" "2024-02-29T23:59:59.123Z" "2024-02-29T23:59:07" "1969-12-31T23:59:59.999999" "2024-02-29T23:59:00.123456789"`)
+	1234567890123.45 0.12345678901234 999999999 true false null "text" "é" "" "2024-02-29T23:59:59.123Z" "2024-02-29T23:59:07" "2024-02-29T14:05:07.5" "1969-12-31T23:59:59.999999" "2024-02-29T23:59:00.123456789"`)
 
 // checkUsualLoops reads a value as each type that has a loop, and expects what the reader gives by itself.
 func checkUsualLoops(t testing.TB, values ...string) {
@@ -24,32 +25,70 @@ func checkUsualLoops(t testing.TB, values ...string) {
 	for _, line := range lines {
 		payloads = append(payloads, slices.Clip([]byte(line)))
 	}
+	runs := [][][]byte{payloads}
+	if len(values) == 1 {
+		for i, seed := range usualSeeds {
+			runs = append(runs, among(seed, values[0], i))
+		}
+	}
+	checkLoopsOn(t, runs...)
+}
+
+// checkLoopsOn decodes each run of payloads by itself.
+func checkLoopsOn(t testing.TB, runs ...[][]byte) {
 	for _, typ := range []*types.Type{
-		types.Varchar, types.Boolean, types.TinyInt, types.Integer, types.BigInt, types.Decimal(18, 2), types.Decimal(5, 3),
+		types.Varchar, types.Boolean, types.TinyInt, types.Integer, types.BigInt, types.Decimal(18, 2), types.Decimal(5, 3), types.Decimal(3, 0), types.Decimal(14, 14),
 		types.Timestamp(0), types.Timestamp(3), types.Timestamp(9), types.TimestampTZ(3), types.TimestampTZ(6),
 	} {
 		for _, fit := range []format.Fit{format.Round, format.Exact} {
 			columns := []catalog.Column{{Name: "v", Type: typ}}
 			c := &codec{columns: columns, fit: fit, folds: func(string) bool { return false }}
 			quick, plain := newTestTable(t, c, "v"), newTestTable(t, c, "v")
-			plain.decoder.fills[0].usual = nil
-			want := plain.show(payloads)
-			for i, got := range quick.show(payloads) {
-				if got != want[i] {
-					t.Fatalf("%s as %s: got %s, want %s", payloads[i], typ, got, want[i])
+			plain.decoder.fills[0].usual, plain.decoder.fills[0].wide = nil, nil
+			for _, payloads := range runs {
+				want := plain.show(payloads)
+				for i, got := range quick.show(payloads) {
+					if got != want[i] {
+						t.Fatalf("%s as %s: got %s, want %s", payloads[i], typ, got, want[i])
+					}
 				}
 			}
 		}
 	}
 }
 
+// among returns four payloads with a seed for their value, but for one that has another value.
+func among(seed, value string, place int) [][]byte {
+	lines := slices.Repeat([]string{`{"v":` + seed + `}`}, 4)
+	lines[place%4] = `{"v":` + value + `}`
+	return payloadsOf(lines...)
+}
+
 func TestUsualLoops(t *testing.T) {
 	random, values := rand.New(rand.NewPCG(1, 2)), slices.Clone(usualSeeds)
+	var runs [][][]byte
 	for range 1000 {
 		const alphabet = `0123456789-.:eZ "`
-		value := []byte(usualSeeds[random.IntN(len(usualSeeds))])
-		at := random.IntN(len(value))
-		values = append(values, string(value), string(slices.Replace(value, at, at+random.IntN(2), alphabet[random.IntN(len(alphabet))])))
+		seed := usualSeeds[random.IntN(len(usualSeeds))]
+		at := random.IntN(len(seed))
+		value := string(slices.Replace([]byte(seed), at, at+random.IntN(2), alphabet[random.IntN(len(alphabet))]))
+		values, runs = append(values, seed, value), append(runs, among(seed, value, random.IntN(4)))
 	}
 	checkUsualLoops(t, values...)
+	checkLoopsOn(t, runs...)
+}
+
+func TestWideLoopsTakeUsualValues(t *testing.T) {
+	if !hasVectors {
+		return
+	}
+	for value, typ := range map[string]*types.Type{
+		`1234567890123456`: types.BigInt, `12.50`: types.Decimal(4, 2), `1700000000123`: types.Timestamp(3),
+		`"2024-02-29T23:59:07"`: types.Timestamp(0), `"1969-12-31 23:59:59.999999Z"`: types.TimestampTZ(6),
+	} {
+		from := values{payloadsOf(value, value, value, value), []span{{0, uint32(len(value))}}, 0}
+		if wideLoopFor(typ, format.Round)(vec.New(typ), from) != 4 {
+			t.Errorf("%s was not taken as %s", value, typ)
+		}
+	}
 }

@@ -7,18 +7,35 @@ import "golang.org/x/sys/cpu"
 // hasVectors is whether this processor can run the functions below.
 var hasVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
-// follow runs the automaton from start over the payloads, with a lane for each, and fills width spans for each.
-// It returns how many it did not accept, and marks those as unfollowed. A payload with less than Padding bytes of
-// capacity after it is one of them.
-//
-//go:noescape
-func follow(start *edge, payloads [][]byte, lanes []lane, spans []span, width int) (refused int)
+// enter fills a lane for each payload that has Padding, and marks the others as unfollowed.
+// The lanes point at the payloads and spans, which must therefore not be on a stack.
+func enter(lanes []lane, payloads [][]byte, spans []span, width int) (entered int)
 
-// findLineEnds stores where the line feeds are in the first scanned bytes of data. It goes by whole blocks, while
-// ends has room for all that a block could hold.
+// march takes lanes from start for as far as they are alike. It puts first those that it left unfinished.
 //
 //go:noescape
-func findLineEnds(data []byte, ends *[maxLineEnds]int) (found, scanned int)
+func march(start *edge, lanes []lane) (left int)
+
+// follow takes the lanes that march left to their ends, and marks as unfollowed those that it refuses.
+//
+//go:noescape
+func follow(lanes []lane) (refused int)
+
+// readNumbers reads values, four at a time, for as long as they have the spelling. Their payloads must have Padding.
+//
+//go:noescape
+func readNumbers(out []int64, from *values, s *spelling) (count int)
+
+// readTimes is readNumbers for the spelling of a time.
+//
+//go:noescape
+func readTimes(out []int64, from *values, s *spelling) (count int)
+
+// findLineEnds stores where the line feeds are in the first scanned bytes of data. It goes by whole blocks until it
+// has found as many as are wanted, so ends must have room for a block more.
+//
+//go:noescape
+func findLineEnds(data []byte, ends *[maxLineEnds]int, wanted int) (found, scanned int)
 
 // join writes the lines for the rows from from up to to at the start of dst, and returns the row at which it stopped.
 // It stops at a row that needs an escape, or that might not fit.
