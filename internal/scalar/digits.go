@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 	"strconv"
 )
 
@@ -33,27 +32,6 @@ func eightDigits(n uint32) uint64 {
 func withoutZeros(digits uint64) (_ uint64, count int) {
 	leading := bits.TrailingZeros64(digits^zeroDigits|1<<56) & 56
 	return digits >> leading, 8 - leading>>3
-}
-
-// AppendInts is AppendInt for many numbers. It stores the length of dst after each in ends.
-func AppendInts(dst []byte, ends []int, numbers []int64) []byte {
-	const longest = len("-9223372036854775808")
-	end, ends := len(dst), ends[:len(numbers)]
-	dst = slices.Grow(dst, longest*len(numbers))
-	for i := 0; i < len(numbers); i++ {
-		// This inner loop has no calls, so it keeps everything in registers.
-		for ; i < len(numbers) && uint64(numbers[i]) < 1e8; i++ {
-			digits, count := withoutZeros(eightDigits(uint32(numbers[i])))
-			binary.LittleEndian.PutUint64(dst[end:end+8:end+8], digits)
-			end += count
-			ends[i] = end
-		}
-		if i < len(numbers) {
-			end = len(AppendInt(dst[:end], numbers[i]))
-			ends[i] = end
-		}
-	}
-	return dst[:end]
 }
 
 // AppendInt is strconv.AppendInt in base ten, and quicker for up to sixteen digits.

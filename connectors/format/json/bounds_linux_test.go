@@ -51,7 +51,7 @@ func TestWriterStaysInBounds(t *testing.T) {
 			rows := vec.NewBatch([]*types.Type{types.Varchar})
 			rows.Cols[0].AppendRef(vec.String(text))
 			rows.EndRow(vec.Insert)
-			for room := range 300 {
+			for room := range 400 {
 				if got := writer.AppendRows(out[len(out)-room:][:0], rows); !bytes.Equal(got, []byte(`{"s":"`+string(text)+"\"}\n")) {
 					t.Fatalf("%s became %s", text, got)
 				}

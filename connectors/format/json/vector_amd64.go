@@ -37,6 +37,12 @@ func readTimes(out []int64, from *values, s *spelling) (count int)
 //go:noescape
 func findLineEnds(data []byte, ends *[maxLineEnds]int, wanted int) (found, scanned int)
 
+// spellNumbers fills a slot of p's text, with its start and end, for four numbers at a time. There must be room.
+// It stops at one that is negative, or not below 2^49.
+//
+//go:noescape
+func spellNumbers(p *part, numbers []int64, s *slotShape) (count int)
+
 // join writes the lines for the rows from from up to to at the start of dst, and returns the row at which it stopped.
 // It stops at a row that needs an escape, or that might not fit.
 //

@@ -11,4 +11,5 @@ func follow([]lane) int                                      { panic("no vector 
 func readNumbers([]int64, *values, *spelling) int            { panic("no vector instructions") }
 func readTimes([]int64, *values, *spelling) int              { panic("no vector instructions") }
 func findLineEnds([]byte, *[maxLineEnds]int, int) (int, int) { panic("no vector instructions") }
+func spellNumbers(*part, []int64, *slotShape) int            { panic("no vector instructions") }
 func join([]byte, []part, int, int) (int, int)               { panic("no vector instructions") }

@@ -31,8 +31,8 @@ type Writer struct {
 	withOp bool
 	// rekeys is whether spread members, which only the rows tell, may repeat other keys.
 	rekeys bool
-	// parts are the members of the tile being written. There are none unless every row has the same members.
-	parts []part
+	// tile is nil unless every row has the same members, and some.
+	tile *tile
 }
 
 // NewWriter returns a writer for these columns. With withOp each object starts with OpColumn.
@@ -59,18 +59,18 @@ func NewWriter(columns []Column, withOp bool) *Writer {
 		}
 		w.labels = append(w.labels, label)
 	}
-	if labels := w.labels; !spread && always == len(columns) {
+	if labels := w.labels; !spread && always == len(columns) && always > 0 {
 		if withOp {
 			labels = slices.Insert(slices.Clone(labels), 0, newLabel(OpColumn))
 		}
-		w.parts = newParts(labels)
+		w.tile = newTile(labels)
 	}
 	return w
 }
 
 // AppendRows appends a line for each row.
 func (w *Writer) AppendRows(dst []byte, rows *vec.Batch) []byte {
-	if hasVectors && len(w.parts) > 0 {
+	if hasVectors && w.tile != nil {
 		for from := 0; from < rows.Len; from += tileRows {
 			dst = w.appendTile(dst, rows, from, min(from+tileRows, rows.Len))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pulsq/pulsq/internal/int128"
 	"github.com/pulsq/pulsq/internal/scalar"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -23,15 +24,19 @@ func appendRandom(v *vec.Vector, random *rand.Rand) {
 		v.AppendInstant((random.Int64N(2*scalar.Minute)-scalar.Minute)<<(random.IntN(10)/9*35), vec.Extra{Nanos: uint16(random.IntN(1000)), Zone: zone})
 	case t.Kind == types.KindBoolean:
 		v.AppendBool(random.IntN(2) == 0)
+	case random.IntN(100) == 0:
+		scalar.AddDecimal(v, int128.From(int64(random.Uint64())>>random.IntN(64)))
+	case random.IntN(4) == 0:
+		scalar.AddDecimal(v, int128.From((1+random.Int64N(1<<random.IntN(23)))*1e8-random.Int64N(2)))
 	default:
-		v.AppendInt(int64(random.Uint64()) >> random.IntN(64))
+		scalar.AddDecimal(v, int128.From(random.Int64N(1<<random.IntN(50))))
 	}
 }
 
 // Rows that are written a tile at a time must be the same as those written one by one.
 func TestAppendRows(t *testing.T) {
 	kinds := []*types.Type{
-		types.Varchar, types.Varchar, types.BigInt, types.Boolean, types.Decimal(18, 2), types.Decimal(18, 12),
+		types.Varchar, types.Varchar, types.BigInt, types.Boolean, types.Decimal(18, 2), types.Decimal(18, 14), types.Decimal(18, 15), types.Decimal(30, 3),
 		types.Timestamp(0), types.Timestamp(3), types.Timestamp(9), types.TimestampTZ(6),
 	}
 	onBothPaths(t, func(t *testing.T) {
