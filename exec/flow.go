@@ -16,8 +16,8 @@ type FlowOptions struct {
 	// SavedTypes and FirstTyping are as in catalog.Env.
 	SavedTypes  map[string][]byte
 	FirstTyping bool
-	// ArrivalOrder is as in bind.Options.
-	ArrivalOrder bool
+	// FirstPlanning is as in bind.Options.
+	FirstPlanning bool
 	// Notify gets what connectors have to say, from any goroutine.
 	Notify func(catalog.Notice)
 }

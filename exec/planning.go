@@ -30,7 +30,7 @@ func (st *Statement) bindOptions(r *resolver) bind.Options {
 	return bind.Options{
 		Resolver: r, Settings: values, Follow: r.follow, SnapshotFiles: !r.followFiles,
 		Env: st.exprEnv(values, st.session.config.Clock.Now(), r.follow), PartsInUTC: st.env(r.follow).FirstTyping,
-		ArrivalOrder: st.options.flow != nil && st.options.flow.options.ArrivalOrder,
+		FirstPlanning: st.options.flow != nil && st.options.flow.options.FirstPlanning,
 	}
 }
 

@@ -28,7 +28,7 @@ func Load(ctx context.Context, session *exec.Session, path string) (*Definition,
 	if err != nil {
 		return nil, err
 	}
-	return load(ctx, session, file, exec.FlowOptions{ArrivalOrder: true})
+	return load(ctx, session, file, exec.FlowOptions{FirstPlanning: true})
 }
 
 func load(ctx context.Context, session *exec.Session, file exec.Source, options exec.FlowOptions) (*Definition, error) {

@@ -43,7 +43,7 @@ type layout struct {
 	State []string `json:"state"`
 	// Filters are those before such steps. They may change, except under a journal, which has to pass them again.
 	Filters []string `json:"filters,omitempty"`
-	// Placed says that latest() and recent() were planned with the places of their rows.
+	// Placed says that the plan was not made with exec.FlowOptions.FirstPlanning.
 	Placed bool `json:"placed,omitempty"`
 }
 
@@ -53,7 +53,7 @@ func compile(ctx context.Context, session *exec.Session, file exec.Source, dir s
 		return nil, err
 	}
 	p := &program{Definition: definition, planned: options, replayable: definition.Settings.StateTTL == 0}
-	p.layout.Placed = !options.ArrivalOrder
+	p.layout.Placed = !options.FirstPlanning
 	if err := p.survey(shareScans(p.Writes)); err != nil {
 		return nil, err
 	}

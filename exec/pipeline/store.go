@@ -66,7 +66,7 @@ func (m *manifest) hasFirstTyping() bool { return m.State.Name != "" && m.Typing
 
 // flowOptions plans the pipeline in the way that its state was made, if it has any.
 func (m *manifest) flowOptions(types map[string][]byte, notify func(catalog.Notice)) exec.FlowOptions {
-	return exec.FlowOptions{SavedTypes: types, FirstTyping: m.hasFirstTyping(), ArrivalOrder: m.State.Name != "" && !m.Layout.Placed, Notify: notify}
+	return exec.FlowOptions{SavedTypes: types, FirstTyping: m.hasFirstTyping(), FirstPlanning: m.State.Name != "" && !m.Layout.Placed, Notify: notify}
 }
 
 type savedSource struct {

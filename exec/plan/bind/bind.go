@@ -74,7 +74,7 @@ func Query(ctx context.Context, query *ast.Query, options Options) (*plan.Plan, 
 		result.Order = append(result.Order, vec.SortKey{Column: at, Descending: key.Descending, NullsFirst: key.NullsFirst})
 	}
 	result.Root = rel.Project(r.node, exprs, columns)
-	if err := optimize.Finish(result, b.Builder, options.Settings, options.Env, b.whole, options.ArrivalOrder); err != nil {
+	if err := optimize.Finish(result, b.Builder, options.Settings, options.Env, b.whole, options.FirstPlanning); err != nil {
 		return nil, usererr.At(err, query.Span())
 	}
 	return result, nil

@@ -57,6 +57,7 @@ type Options struct {
 	PartsInUTC bool
 	// KeepFields says that the output is JSON lines, where * keeps the fields that inference did not see.
 	KeepFields bool
-	// ArrivalOrder makes latest() and recent() take rows as they come, with no plan.Place.
-	ArrivalOrder bool
+	// FirstPlanning gives the plan that early checkpoints and savepoints have. In it latest() and recent() take rows as they
+	// come, with no plan.Place, and a scan with a declared watermark also serves the uses of its table that have none.
+	FirstPlanning bool
 }

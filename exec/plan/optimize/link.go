@@ -28,7 +28,7 @@ func linkTrees(root plan.Node) plan.Node {
 }
 
 // mergeScans reads a table once for all its uses, where it can be read only once or is being followed.
-func (o *optimizer) mergeScans(root plan.Node) (plan.Node, error) {
+func (o *optimizer) mergeScans(root plan.Node, firstPlanning bool) (plan.Node, error) {
 	var groups [][]*plan.Scan
 	var err error
 	plan.Walk(root, func(n plan.Node) {
@@ -41,7 +41,7 @@ func (o *optimizer) mergeScans(root plan.Node) (plan.Node, error) {
 			return
 		}
 		at := slices.IndexFunc(groups, func(group []*plan.Scan) bool {
-			return !slices.ContainsFunc(group, func(other *plan.Scan) bool { return !canMerge(scan, other) })
+			return !slices.ContainsFunc(group, func(other *plan.Scan) bool { return !canMerge(scan, other, firstPlanning) })
 		})
 		if at < 0 {
 			at, groups = len(groups), append(groups, nil)
@@ -67,9 +67,12 @@ func readsOnce(n plan.Node) bool {
 	return ok && scan.Table.ReadOnce
 }
 
-func canMerge(a, b *plan.Scan) bool {
+func canMerge(a, b *plan.Scan, firstPlanning bool) bool {
 	if a.Table != b.Table || a.Table.ReadOnce {
 		return a.Table == b.Table
+	}
+	if a.Declared != b.Declared && !firstPlanning {
+		return false // The watermark would make rows late for a use that has declared none.
 	}
 	sameTime := !a.EventTime.Set || !b.EventTime.Set ||
 		a.Declared == b.Declared && a.Delay == b.Delay && expr.Equal(inTable(a, a.EventTime.Column), inTable(b, b.EventTime.Column))

@@ -29,8 +29,8 @@ type optimizer struct {
 }
 
 // Finish optimises p.Root, whose columns are the plan's Outputs, and fills in the rest of the plan. In a table that is
-// wanted whole, a field that inference did not see must not go unnoticed. With arrivalOrder, no view is given places.
-func Finish(p *plan.Plan, b *rel.Builder, settings *settings.Settings, env *expr.Env, whole map[*catalog.Table]bool, arrivalOrder bool) error {
+// wanted whole, a field that inference did not see must not go unnoticed. firstPlanning is as in bind.Options.
+func Finish(p *plan.Plan, b *rel.Builder, settings *settings.Settings, env *expr.Env, whole map[*catalog.Table]bool, firstPlanning bool) error {
 	o := &optimizer{
 		Builder: b, settings: settings, env: new(*env), whole: whole,
 		pushed: map[plan.Node]bool{}, sizes: map[plan.Node]size{}, demands: map[plan.Node]demand{},
@@ -51,10 +51,10 @@ func Finish(p *plan.Plan, b *rel.Builder, settings *settings.Settings, env *expr
 	o.prune(true)
 
 	root := linkTrees(rel.Pick(query.Root, query.Columns))
-	if !arrivalOrder {
+	if !firstPlanning {
 		root = o.placeViews(root)
 	}
-	root, err := o.mergeScans(root)
+	root, err := o.mergeScans(root, firstPlanning)
 	if err != nil {
 		return err
 	}
