@@ -49,6 +49,7 @@ type fold[S any] struct {
 func (a *fold[S]) Grow(n int) { a.states = state.Grown(a.states, n) }
 
 func (a *fold[S]) Add(groups []int32, args []*vec.Vector, first int) error {
+	state.PrefetchEach(a.states, groups)
 	a.update(a.states, a.nulls.apply(groups, args, first), args, first, 1)
 	return nil
 }
@@ -60,6 +61,7 @@ func (a *fold[S]) Retract(groups []int32, args []*vec.Vector, first int) error {
 
 func (a *fold[S]) Merge(groups []int32, src Accumulator, from []int32) error {
 	states := same(a, src).states
+	state.PrefetchEach(a.states, groups)
 	for i, g := range groups {
 		if g >= 0 {
 			a.merge(&a.states[g], &states[from[i]])
@@ -82,6 +84,7 @@ func (a *fold[S]) Reset(groups []int32) {
 }
 
 func (a *fold[S]) Result(out *vec.Vector, groups []int32) error {
+	state.PrefetchEach(a.states, groups)
 	for _, g := range groups {
 		if err := a.result(out, &a.states[g]); err != nil {
 			return err

@@ -32,8 +32,11 @@ func (a *arena) get(ref uint64) []byte {
 	return stored[size:][:n]
 }
 
-// first returns the first byte stored at a reference.
-func (a *arena) first(ref uint64) byte { return a.blocks[ref>>32][uint32(ref)] }
+// prefetch starts to read a short string, or the start of a long one.
+func (a *arena) prefetch(ref uint64) {
+	stored := a.blocks[ref>>32][uint32(ref):]
+	Prefetch(stored[:min(len(stored), 40)])
+}
 
 func (a *arena) release(ref uint64) { a.garbage += len(a.get(ref)) + 1 }
 

@@ -3,10 +3,12 @@
 package state
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -138,8 +140,12 @@ type Keys struct {
 	words    []uint64
 	cols     []*vec.Vector
 	indirect bool
-	// warmed keeps the compiler from dropping reads that only bring keys into the cache.
-	warmed byte
+	// uniform says that all the keys are the same.
+	uniform bool
+	// The rest is scratch space for a block of a lookup: some rows, slots to prefetch for them, and for each row how
+	// many slots from its home cannot hold its key.
+	unknown, further [lookupRows]int32
+	passed           [lookupRows]uint32
 }
 
 // NewKeys returns an empty run of keys of the given types.
@@ -197,6 +203,10 @@ func (k *Keys) pack(first, n int) {
 // hashAll does what hash does, for the commonest widths without a loop over words.
 func (k *Keys) hashAll() {
 	words, hashes := k.words, k.Hashes
+	if k.uniform = len(hashes) > 1 && !k.indirect && bytes.Equal(bytesOf(words[k.width:]), bytesOf(words[:len(words)-k.width])); k.uniform {
+		fill(hashes, k.hash(words))
+		return
+	}
 	switch k.width {
 	case 2:
 		for i := range hashes {
@@ -217,6 +227,16 @@ func (k *Keys) hashAll() {
 		for i := range hashes {
 			hashes[i] = k.hash(words[i*k.width:])
 		}
+	}
+}
+
+func bytesOf(words []uint64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
+}
+
+func fill[T any](s []T, value T) {
+	for i := range s {
+		s[i] = value
 	}
 }
 

@@ -3,47 +3,86 @@ package state
 import "github.com/pulsq/pulsq/internal/vec"
 
 // lookupRows is how many keys go through each step of a lookup together.
-const lookupRows = 64
+const lookupRows = 256
 
-// lookUp guesses the ids of a block of keys and checks the guesses. Neither step branches on what it reads, so the
-// processor waits for many reads at once. Only the keys that are new or far from their homes are probed one by one.
+// slotsPerLine is how many slots the processor reads from memory at once.
+const slotsPerLine = 8
+
+// lookUp guesses the ids of a block of keys and checks the guesses. Neither step branches on what it reads, and in a
+// large table each is prefetched. Only the keys that are left are probed one by one.
 func (t *Table) lookUp(keys *Keys, ids []int32, insert bool) {
-	if t.width == 0 && t.Len() > 0 {
-		clear(ids)
+	if keys.uniform {
+		fill(ids, t.findOrAdd(keys, 0, t.home(keys.Hashes[0]), insert))
 		return
 	}
 	for from := 0; from < len(ids); from += lookupRows {
 		block := ids[from:min(from+lookupRows, len(ids))]
-		if t.Len() == 0 {
-			for i := range block {
-				block[i] = -1
-			}
-		} else {
+		switch {
+		case t.Len() == 0:
+			fill(block, -1)
+		case len(t.slots) > cachedSlots:
+			t.lookUpLarge(keys, from, block, insert)
+			continue
+		default:
 			t.guess(keys.Hashes[from:], block)
-			t.prefetch(keys.Hashes[from+len(block):])
 			t.check(keys, from, block)
 		}
-		var unknown [lookupRows]int32
-		n := 0
-		for i, id := range block {
-			unknown[n%lookupRows] = int32(from + i)
-			n += int(uint32(id) >> 31)
-		}
-		for _, row := range unknown[:n] {
-			id, slot := t.probe(keys, int(row))
-			if id < 0 && insert {
-				id, t.added = t.add(keys, int(row), slot), append(t.added, row)
-			}
-			ids[row] = id
+		for _, i := range keys.listUnknown(block) {
+			row := from + int(i)
+			ids[row] = t.findOrAdd(keys, row, t.home(keys.Hashes[row]), insert)
 		}
 	}
 }
 
-// prefetch starts to read the homes of the next block of keys.
-func (t *Table) prefetch(hashes []uint64) {
-	if len(t.slots) > cachedSlots {
-		prefetchSlots(t.slots, hashes[:min(lookupRows, len(hashes))], t.shift)
+func (t *Table) lookUpLarge(keys *Keys, from int, ids []int32, insert bool) {
+	hashes := keys.Hashes[from:][:len(ids)]
+	prefetchSlots(t.slots, hashes, t.shift)
+	clear(keys.passed[:len(ids)])
+	t.guess(hashes, ids)
+	// The keys that are far from their homes get a guess too, or each would wait for memory alone.
+	slots, mask := t.slots, uint64(len(t.slots)-1)
+	unknown := keys.listUnknown(ids)
+	for n, i := range unknown {
+		keys.further[n] = int32(t.home(hashes[i])) + slotsPerLine
 	}
+	PrefetchEach(slots, keys.further[:len(unknown)])
+	for _, i := range unknown {
+		h := hashes[i]
+		at := t.home(h)
+		for slots[at] != 0 && (slots[at]^h)>>32 != 0 {
+			at = (at + 1) & mask
+		}
+		ids[i], keys.passed[i] = int32(slots[at])-1, uint32(at-t.home(h))
+	}
+	prefetchKeys(t.pages, ids, t.width)
+	t.check(keys, from, ids)
+	for _, i := range keys.listUnknown(ids) {
+		start := t.home(hashes[i])
+		if len(t.slots) == len(slots) {
+			start = (start + uint64(keys.passed[i])) & mask
+		}
+		ids[i] = t.findOrAdd(keys, from+int(i), start, insert)
+	}
+}
+
+func (t *Table) home(hash uint64) uint64 { return hash >> (t.shift & 63) }
+
+// listUnknown returns the places of the negative ids of a block.
+func (k *Keys) listUnknown(ids []int32) []int32 {
+	var n uint
+	for i, id := range ids {
+		k.unknown[n%lookupRows] = int32(i)
+		n += uint(uint32(id) >> 31)
+	}
+	return k.unknown[:n]
+}
+
+func (t *Table) findOrAdd(keys *Keys, row int, start uint64, insert bool) int32 {
+	id, slot := t.probe(keys, row, start)
+	if id < 0 && insert {
+		id, t.added = t.add(keys, row, slot), append(t.added, int32(row))
+	}
+	return id
 }
 
 // guess sets each id to that in one of the three slots from its key's home whose hash matches, or to -1.
@@ -73,11 +112,6 @@ func (t *Table) check(keys *Keys, from int, ids []int32) {
 			ids[i] |= spread(have[0] ^ want[0] | (have[1] ^ want[1]))
 		}
 	default:
-		// Reading one word of each key first has many more of them on their way at once.
-		for i := 0; i < len(ids) && len(t.slots) > cachedSlots; i++ {
-			at := orZero(ids[i])
-			keys.warmed += byte(pages[at/pageKeys][int(at%pageKeys+1)*width-1])
-		}
 		for i, id := range ids {
 			at, differs := orZero(id), uint64(0)
 			have := pages[at/pageKeys][int(at%pageKeys)*width:][:width]
@@ -95,24 +129,57 @@ func orZero(id int32) uint32 { return uint32(id &^ (id >> 31)) }
 // spread returns -1 for any number but zero.
 func spread(x uint64) int32 { return int32(int64(x|-x) >> 63) }
 
+// checkIndirect compares the words of the keys, and then the bytes of those values whose words hold only a hash.
 func (t *Table) checkIndirect(keys *Keys, from int, ids []int32) {
-	for w := t.fixed; w < t.width && len(t.slots) > cachedSlots && len(t.bytes.blocks) > 0; w += 2 {
-		for _, id := range ids {
-			pair := t.key(int32(orZero(id)))[w:]
-			keys.warmed += t.bytes.first(pair[0] ^ inlinePart(pair[0], pair[1]))
-		}
-	}
+	words := keys.words[from*t.width:]
 	for i, id := range ids {
-		if row := from + i; id >= 0 && !t.equalIndirect(t.key(id), keys.words[row*t.width:], keys, row) {
-			ids[i] = -1
+		ids[i] |= spread(t.difference(t.key(int32(orZero(id))), words[i*t.width:]))
+	}
+	for _, c := range t.variable {
+		var n uint
+		w := t.fields[c].word
+		for i, id := range ids {
+			keys.unknown[n%lookupRows] = int32(i)
+			n += uint(words[i*t.width+w+1] >> 63 &^ uint64(uint32(id)>>31))
+		}
+		for j := uint(0); j < n && t.bytes.held > cachedBytes; j++ {
+			t.bytes.prefetch(t.key(ids[keys.unknown[j]])[w])
+		}
+		for _, i := range keys.unknown[:n] {
+			if !t.holds(t.key(ids[i])[w], keys, c, from+int(i)) {
+				ids[i] = -1
+			}
 		}
 	}
 }
 
+// difference is zero if a stored key has the words of a loaded one.
+func (t *Table) difference(have, want []uint64) (differs uint64) {
+	want = want[:len(have)]
+	for w := range t.fixed {
+		differs |= have[w] ^ want[w]
+	}
+	for w := t.fixed; w+1 < len(have); w += 2 {
+		differs |= inlinePart(have[w], have[w+1]) ^ want[w] | (have[w+1] ^ want[w+1])
+	}
+	return differs
+}
+
+// holds reports whether the bytes at a reference are a key's value in column c.
+func (t *Table) holds(ref uint64, keys *Keys, c, row int) bool {
+	col := keys.cols[c]
+	if col.Layout == vec.Strs {
+		return vec.String(t.bytes.get(ref)) == col.Strs[row]
+	}
+	stored := keys.emptyColumn(c)
+	_, _ = vec.DecodeRow(stored, t.bytes.get(ref)) // the table encoded these bytes itself
+	return vec.Compare(stored[0], 0, col, row) == 0
+}
+
 // probe returns a key's id, or -1 and the slot where it would go.
-func (t *Table) probe(keys *Keys, row int) (int32, uint64) {
+func (t *Table) probe(keys *Keys, row int, start uint64) (int32, uint64) {
 	h, slots, mask := keys.Hashes[row], t.slots, uint64(len(t.slots)-1)
-	for at := h >> (t.shift & 63); ; at = (at + 1) & mask {
+	for at := start; ; at = (at + 1) & mask {
 		slot := slots[at]
 		if slot == 0 {
 			return -1, at
@@ -120,43 +187,19 @@ func (t *Table) probe(keys *Keys, row int) (int32, uint64) {
 		if (slot^h)>>32 != 0 {
 			continue
 		}
-		id := int32(slot) - 1
-		have, want := t.key(id), keys.words[row*t.width:]
-		var differs uint64
-		for w, word := range have {
-			differs |= word ^ want[w]
-		}
-		if keys.indirect && t.equalIndirect(have, want, keys, row) || !keys.indirect && differs == 0 {
+		if id := int32(slot) - 1; t.equal(t.key(id), keys, row) {
 			return id, at
 		}
 	}
 }
 
-func (t *Table) equalIndirect(have, want []uint64, keys *Keys, row int) bool {
-	for w, word := range want[:t.fixed] {
-		if have[w] != word {
-			return false
-		}
+func (t *Table) equal(have []uint64, keys *Keys, row int) bool {
+	if t.difference(have, keys.words[row*t.width:]) != 0 {
+		return false
 	}
 	for _, c := range t.variable {
-		w, col := t.fields[c].word, keys.cols[c]
-		switch {
-		case have[w+1] != want[w+1]:
+		if w := t.fields[c].word; isIndirect(have[w+1]) && !t.holds(have[w], keys, c, row) {
 			return false
-		case !isIndirect(want[w+1]):
-			if have[w] != want[w] {
-				return false
-			}
-		case col.Layout == vec.Strs:
-			if vec.String(t.bytes.get(have[w])) != col.Strs[row] {
-				return false
-			}
-		default:
-			stored := keys.emptyColumn(c)
-			_, _ = vec.DecodeRow(stored, t.bytes.get(have[w])) // the table encoded these bytes itself
-			if vec.Compare(stored[0], 0, col, row) != 0 {
-				return false
-			}
 		}
 	}
 	return true

@@ -13,7 +13,8 @@ const (
 	minSlots = 16
 	// cachedSlots is about the size past which a lookup waits for memory.
 	cachedSlots = 1 << 14
-	pageKeys    = 1 << 17
+	pageBits    = 17
+	pageKeys    = 1 << pageBits
 	idMask      = 1<<32 - 1
 )
 
@@ -82,7 +83,7 @@ func (t *Table) Find(keys *Keys, ids []int32) []int32 {
 
 // InsertRow returns the id of one key, and whether it had to be added.
 func (t *Table) InsertRow(keys *Keys, row int) (id int32, added bool) {
-	id, slot := t.probe(keys, row)
+	id, slot := t.probe(keys, row, t.home(keys.Hashes[row]))
 	if id >= 0 {
 		return id, false
 	}
@@ -112,7 +113,7 @@ func (t *Table) add(keys *Keys, row int, slot uint64) int32 {
 		t.keepRest(id, keys, row)
 	}
 	t.slots[slot] = keys.Hashes[row]&^idMask | uint64(id+1)
-	if 8*t.Len() > 5*len(t.slots) || 4*t.Len() > len(t.slots) && len(t.slots) < cachedSlots {
+	if 4*t.Len() > 3*len(t.slots) || 4*t.Len() > len(t.slots) && len(t.slots) < cachedSlots {
 		t.resize(2 * len(t.slots))
 	}
 	return id

@@ -56,9 +56,13 @@ func TestTableAgreesWithAMap(t *testing.T) {
 			model := map[string]int32{}
 			for round := range 120 {
 				rows.Reset()
+				values, least := 2+round*round*8, 0
+				if round%10 == 9 {
+					values, least = 1, r.IntN(values) // every key is the same
+				}
 				for rows.Len = 0; rows.Len < 400; rows.Len++ {
 					for _, col := range rows.Cols {
-						appendValue(col, r.IntN(2+round*round))
+						appendValue(col, least+r.IntN(values))
 					}
 				}
 				keys.Load(rows.Cols, rows.Len)

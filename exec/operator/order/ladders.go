@@ -47,8 +47,8 @@ type ladders struct {
 	rungs  []rung
 	// free lists the starts of unused blocks, by blockClass.
 	free [5][]uint32
-	// warmed keeps the compiler from dropping reads that only bring rungs into the cache.
-	warmed uint64
+	// starts is scratch space.
+	starts []int32
 }
 
 // blockClass returns the least power of four that is no less than size, as its exponent.
@@ -61,28 +61,23 @@ func (l *ladders) rungsOf(id int32) []rung {
 	return l.rungs[head.start:][:head.size]
 }
 
-// admitted lists the rows that are not past the bounds of their partitions, reusing rows. It does not branch on what it
-// reads, so the processor waits for many reads at once.
+// admitted lists the rows that are not past the bounds of their partitions, reusing rows. It prefetches their rungs.
 func (l *ladders) admitted(rows, ids []int32, prefixes []int64) []int32 {
 	rows = state.Sized(rows, len(ids))
 	heads, n := l.heads, 0
+	state.PrefetchEach(heads, ids)
 	for i, id := range ids {
 		_, past := bits.Sub64(meritOf(prefixes[i]), heads[id].bound, 0)
 		rows[n] = int32(i)
 		n += 1 - int(past)
 	}
-	if len(l.rungs) > cachedRungs {
-		var sum uint64
-		for _, i := range rows[:n] {
-			sum += l.rungs[heads[ids[i]].start].merit
-		}
-		l.warmed += sum
+	l.starts = state.Sized(l.starts, n)
+	for j, i := range rows[:n] {
+		l.starts[j] = int32(heads[ids[i]].start)
 	}
+	state.PrefetchEach(l.rungs, l.starts)
 	return rows[:n]
 }
-
-// cachedRungs is about the number past which reading one waits for memory.
-const cachedRungs = 1 << 15
 
 // countAtLeast returns how many rungs have at least a merit, by a binary search with no branch to foresee.
 func countAtLeast(rungs []rung, merit uint64) int {

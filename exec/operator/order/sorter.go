@@ -21,6 +21,8 @@ const (
 	mergeWidth = 32
 	// runBlock is about how many bytes of a run are read at a time.
 	runBlock = 32 << 10
+	// prefetchedRows is how many records are asked for at once.
+	prefetchedRows = 256
 )
 
 // sorter is a stable sort of rows, which writes sorted runs to disk when told to spill, and merges them.
@@ -102,19 +104,30 @@ func (s *sorter) drainMemory(emit operator.Emit) error {
 
 func (s *sorter) decode(free <-chan *vec.Batch, full chan<- *vec.Batch) {
 	defer close(full)
-	encoded := make([][]byte, min(len(s.entries), vec.BatchRows))
+	encoded := make([][]byte, prefetchedRows)
 	for entries := range slices.Chunk(s.entries, vec.BatchRows) {
 		rows, wanted := <-free
 		if !wanted {
 			return
 		}
 		rows.Reset()
-		for i, e := range entries {
-			_, encoded[i] = s.arena.Record(e.ref)
+		for block := range slices.Chunk(entries, len(encoded)) {
+			prefetchRecords(&s.arena, block)
+			for i, e := range block {
+				_, encoded[i] = s.arena.Record(e.ref)
+			}
+			vec.DecodeRows(rows.Cols, encoded[:len(block)])
 		}
-		vec.DecodeRows(rows.Cols, encoded[:len(entries)])
 		rows.Len = len(entries)
 		full <- rows
+	}
+}
+
+// prefetchRecords takes the records of entries to be about the size of the first.
+func prefetchRecords(arena *rowstore.Arena, entries []entry) {
+	key, row := arena.Record(entries[0].ref)
+	for _, e := range entries[1:] {
+		arena.Prefetch(e.ref, len(key)+len(row))
 	}
 }
 
@@ -129,9 +142,12 @@ func (s *sorter) Spill() error {
 	}
 	sortEntries(&s.arena, s.entries, s.env.Workers)
 	err := s.addRun(0, func(write func(key, row []byte) error) error {
-		for _, e := range s.entries {
-			if err := write(s.arena.Record(e.ref)); err != nil {
-				return err
+		for block := range slices.Chunk(s.entries, prefetchedRows) {
+			prefetchRecords(&s.arena, block)
+			for _, e := range block {
+				if err := write(s.arena.Record(e.ref)); err != nil {
+					return err
+				}
 			}
 		}
 		return nil

@@ -24,12 +24,13 @@ type shortTop struct {
 	// entrants are rows of a batch, and entered lists the partitions that hold some of them.
 	entrants, entered []int32
 	// winners has the rows of a batch that are to be stored, and places the rung of each.
-	winners   *vec.Batch
-	won       []int32
-	places    []*rung
-	rival     []byte
-	decoded   *vec.Batch
-	retracted []rowstore.Ref
+	winners *vec.Batch
+	won     []int32
+	places  []*rung
+	rival   []byte
+	decoded *vec.Batch
+	// unwanted lists records that are soon to be freed.
+	unwanted []rowstore.Ref
 	// rowBytes is the size of a recent row.
 	rowBytes int
 }
@@ -81,6 +82,7 @@ func (t *shortTop) takeAll(rows *vec.Batch, ids []int32) {
 			}
 		}
 	}
+	t.freeUnwanted()
 	t.winners.Gather(rows, t.won)
 	t.storeWinners()
 }
@@ -114,7 +116,8 @@ func (t *shortTop) enter(id int32, rows *vec.Batch, i int) {
 	switch beaten := t.insert(id, at, rung{merit, inBatch | unseen | rowstore.Ref(i)}); {
 	case beaten == 0 || beaten&inBatch != 0:
 	case beaten&unseen != 0:
-		t.arena.Free(beaten &^ unseen)
+		t.arena.Prefetch(beaten&^unseen, 0)
+		t.unwanted = append(t.unwanted, beaten&^unseen)
 	default:
 		t.displace(id, beaten)
 	}
@@ -212,19 +215,23 @@ func (t *shortTop) visit(ids []int32) error {
 		ahead -= len(t.rungsOf(id))
 	}
 	err := t.out.Flush()
-	for _, ref := range t.retracted {
+	t.freeUnwanted()
+	return err
+}
+
+func (t *shortTop) freeUnwanted() {
+	for _, ref := range t.unwanted {
 		t.arena.Free(ref)
 	}
-	t.retracted = t.retracted[:0]
-	return err
+	t.unwanted = t.unwanted[:0]
 }
 
 // settle emits the changes to a partition. The rows that were emitted before are those that are not unseen, followed by
 // the displaced ones, which gives their old numbers.
 func (t *shortTop) settle(id int32) {
-	rungs, had := t.rungsOf(id), len(t.retracted)
-	t.retracted = t.displacedOf(t.retracted, id, true)
-	if displaced := t.retracted[had:]; len(displaced) > 0 {
+	rungs, had := t.rungsOf(id), len(t.unwanted)
+	t.unwanted = t.displacedOf(t.unwanted, id, true)
+	if displaced := t.unwanted[had:]; len(displaced) > 0 {
 		first := countSeen(rungs) + 1
 		for n, ref := range displaced {
 			t.lost = append(t.lost, numbered{t.row(ref), t.shownAs(first + n)})

@@ -14,6 +14,8 @@ const (
 	ownBlock = 64 << 10
 	// headerSize is the two lengths that start a record.
 	headerSize = 8
+	// prefetchSlack covers a record that is a little longer than expected, and decoding, which reads past its end.
+	prefetchSlack = 16
 	// sizeClasses is sizeClass(ownBlock) + 1.
 	sizeClasses = 89
 )
@@ -92,7 +94,7 @@ func (a *Arena) Record(ref Ref) (key, row []byte) {
 // Prefetch starts to bring a record of about the given size into the processor's cache.
 func (a *Arena) Prefetch(ref Ref, size int) {
 	record := a.at(ref)
-	state.Prefetch(record[:min(headerSize+size, len(record))])
+	state.Prefetch(record[:min(headerSize+size+prefetchSlack, len(record))])
 }
 
 // Key returns a record's key.
