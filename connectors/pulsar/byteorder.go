@@ -71,7 +71,7 @@ func (f *formats) orderOf(ctx context.Context, e *entry.Entry) (primitive.ByteOr
 		}
 		o.sample = append([][]byte{}, ends...)
 	}
-	own := newSampler(f.cluster.keys, nil)
+	own := newSampler(f.cluster.keys, samplePlan{})
 	own.add(new(*e))
 	o.sample = slices.Concat(o.sample, own.payloads)
 	o.found = primitive.JudgeOrder(o.sample)

@@ -20,6 +20,8 @@ const (
 	stallWait = 500 * time.Millisecond
 	// markerWait is the first such wait when what is left may be only markers, which never come.
 	markerWait = 5 * time.Millisecond
+	// sharedIdleWait is how long a cursor that has caught up sleeps, when it need not watch its connection itself.
+	sharedIdleWait = 10 * time.Second
 	// absentWait is the pause before looking again for a partition that no producer has yet created.
 	absentWait = time.Second
 )
@@ -36,6 +38,8 @@ type cursor struct {
 	follow, compacted bool
 	// mayGoDirect is set until the bookies have had their chance, and watchGaps if removed entries must be reported.
 	mayGoDirect, watchGaps bool
+	// hopping means that only some entries are visited.
+	hopping bool
 
 	ledgers  ledgers
 	previous fingerprint // of the last entry yielded
@@ -107,7 +111,7 @@ func (c *cursor) fetch(ctx context.Context) (*block, error) {
 		return b, nil
 	}
 	c.close()
-	if b != nil {
+	if b != nil || errors.Is(err, broker.ErrOverrun) {
 		return b, nil
 	}
 	return nil, c.survive(ctx, err)
@@ -118,7 +122,11 @@ func (c *cursor) connect(ctx context.Context) error {
 	if c.broker != nil {
 		return nil
 	}
-	consumer, err := c.cluster.brokers.Subscribe(ctx, c.partition.name, c.next, c.compacted)
+	subscription := broker.Subscription{Topic: c.partition.name, Start: c.next, Compacted: c.compacted}
+	if c.sharesConnection() {
+		subscription.SharedRoom = overrunFactor * c.windowBytes
+	}
+	consumer, err := c.cluster.brokers.Subscribe(ctx, subscription)
 	if err != nil {
 		return err
 	}
@@ -129,6 +137,18 @@ func (c *cursor) connect(ctx context.Context) error {
 	}
 	c.broker.windowBytes = c.windowBytes
 	return nil
+}
+
+// sharesConnection is never so on a non-persistent topic, which could not send again what there was no room for.
+func (c *cursor) sharesConnection() bool { return c.shared && c.partition.topic.persistent() }
+
+// shortHistory returns how many entries are left to read, if they are so few and small as to be worth asking for at once.
+func (c *cursor) shortHistory() int {
+	entries, bytes := c.ledgers.between(c.next, c.end.Next())
+	if entries >= minDirectEntries || c.requireBookies || c.hopping || bytes > int64(min(c.windowBytes, c.blockBytes)) {
+		return 0
+	}
+	return int(entries)
 }
 
 // survive waits out a failure of the broker, or returns it if the read must end.
@@ -153,10 +173,16 @@ func (c *cursor) patience() time.Duration {
 func (c *cursor) fetchBroker(ctx context.Context) (*block, error) {
 	f, persistent := c.broker, c.partition.topic.persistent()
 	wait := stallWait
-	if c.state != catalog.Drained && c.atEnd() {
+	switch {
+	case c.state != catalog.Drained && c.atEnd():
 		wait = askInterval
-	} else if !c.atEnd() && c.promised.Before(c.next) {
+	case !c.atEnd() && c.promised.Before(c.next):
 		wait = min(max(f.silence, markerWait), stallWait)
+	case c.atEnd() && c.sharesConnection():
+		wait = sharedIdleWait
+	}
+	if f.entries == 0 {
+		f.firstWindow = c.shortHistory()
 	}
 	b, answer, err := f.receive(ctx, c.blockBytes, wait)
 	if b != nil || answer != nil {

@@ -50,7 +50,7 @@ func (c *cursor) askEnd(ctx context.Context) (entry.ID, error) {
 		return c.ledgers.last(), err
 	}
 	// A subscription that starts at the end has passed everything that is stored.
-	probe, err := c.cluster.brokers.Subscribe(ctx, c.partition.name, entry.Latest, false)
+	probe, err := c.cluster.subscribeAtEnd(ctx, c.partition.name)
 	if err != nil {
 		return entry.Earliest, err
 	}

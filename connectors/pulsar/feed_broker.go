@@ -26,6 +26,8 @@ type brokerFeed struct {
 	consumer *broker.Consumer
 	// windowBytes is about how far the broker may run ahead; 0 is without limit.
 	windowBytes int
+	// firstWindow is how many entries to ask for before any has come.
+	firstWindow int
 
 	entries, messages, bytes int // received so far
 	permits                  int // granted, less the messages received
@@ -48,6 +50,7 @@ func (f *brokerFeed) receive(ctx context.Context, size int, wait time.Duration) 
 	b := newBlock()
 	var answer *broker.Event
 	var err error
+	before := f.bytes
 	for allocate := b.allocate; b.bytes < size; wait = gatherWait {
 		var event broker.Event
 		if event, err = f.consumer.Receive(wait, allocate); err != nil || event.Kind == broker.Nothing {
@@ -60,6 +63,7 @@ func (f *brokerFeed) receive(ctx context.Context, size int, wait time.Duration) 
 		count := b.add(event.ID, event.Data).Count
 		f.received, f.permits = event.ID, f.permits-count
 		f.entries, f.messages, f.bytes = f.entries+1, f.messages+count, f.bytes+len(event.Data)
+		b.bytes = f.bytes - before
 	}
 	if len(b.entries) == 0 {
 		if b.release(); answer == nil {
@@ -71,12 +75,12 @@ func (f *brokerFeed) receive(ctx context.Context, size int, wait time.Duration) 
 	return b, answer, err
 }
 
-// grant tops up the permits. The window starts at one entry and grows with what has been taken,
+// grant tops up the permits. The window starts small and grows with what has been taken,
 // so a query that ends early has cost the broker little.
 func (f *brokerFeed) grant() error {
 	window := livePermits
 	if f.windowBytes > 0 {
-		window = max(1, min(f.entries, maxWindowEntries, f.windowBytes/(1+f.bytes/max(1, f.entries))))
+		window = max(1, f.firstWindow-f.entries, min(f.entries, maxWindowEntries, f.windowBytes/(1+f.bytes/max(1, f.entries))))
 		if window >= dispatchEntries {
 			window *= max(1, f.messages/f.entries)
 		}

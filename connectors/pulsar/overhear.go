@@ -38,7 +38,7 @@ func (c *cluster) overhear(ctx context.Context, env catalog.Env, t topic) (*over
 			b, _, err := feed.receive(ctx, sampleBytes, askInterval)
 			if b != nil {
 				h.blocks[name] = b
-				sample := newSampler(c.keys, nil)
+				sample := newSampler(c.keys, samplePlan{})
 				for _, e := range b.entries {
 					sample.add(&e)
 				}

@@ -18,6 +18,13 @@ const (
 	scanBlockBytes = 8 << 20
 	// maxWindowBytes is how far a broker may run ahead. The connection holds it back long before.
 	maxWindowBytes = 64 << 20
+
+	// maxOwnConnections is the most partitions that get a connection each. More share one to each broker, where nothing
+	// but their windows holds it back; so they share scanWindowBytes too.
+	maxOwnConnections = 16
+	scanWindowBytes   = 32 << 20
+	// overrunFactor is how many windows a broker may send, when entries grow, before the subscription is made anew.
+	overrunFactor = 4
 )
 
 // reading is what the cursors of one scan share.
@@ -26,6 +33,7 @@ type reading struct {
 	allowDirect, requireBookies bool
 	blockBytes, windowBytes     int
 	spansAhead                  int
+	shared                      bool          // whether subscriptions share connections
 	limiter                     *rate.Limiter // nil without max_read_rate
 	notify                      func(catalog.Notice)
 	served                      *paths
@@ -58,10 +66,13 @@ func (c *cluster) newReading(env catalog.Env, partitions int) *reading {
 	if r.notify == nil {
 		r.notify = func(catalog.Notice) {}
 	}
+	if r.shared = partitions > maxOwnConnections; r.shared {
+		r.windowBytes = max(scanWindowBytes/partitions, minSlab)
+	}
 	if limit := env.Settings.MaxReadRate; limit > 0 {
 		// Small steps keep the servers, and not only the rows, to the rate.
 		step := int(min(max(limit/10/int64(max(partitions, 1)), 1), maxWindowBytes))
-		r.blockBytes, r.windowBytes, r.spansAhead = min(r.blockBytes, step), step, 1
+		r.blockBytes, r.windowBytes, r.spansAhead = min(r.blockBytes, step), min(r.windowBytes, step), 1
 		r.limiter = rate.NewLimiter(rate.Limit(limit), step)
 	}
 	return r

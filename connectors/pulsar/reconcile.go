@@ -94,7 +94,7 @@ func (l *lane) checkKept(ctx context.Context, storage admin.Storage) error {
 
 // countArrived reads the partition from the lane's place to end, and counts the lane's messages.
 func (l *lane) countArrived(ctx context.Context, end entry.ID) (arrived int64, _ error) {
-	consumer, err := l.writer.cluster.brokers.Subscribe(ctx, l.partition.name, l.After.Next(), false)
+	consumer, err := l.writer.cluster.brokers.Subscribe(ctx, broker.Subscription{Topic: l.partition.name, Start: l.After.Next()})
 	if err != nil {
 		return 0, err
 	}

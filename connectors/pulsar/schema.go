@@ -19,6 +19,13 @@ import (
 type schema struct {
 	registry.Schema
 	version int64
+	// own returns the format that reads the schema's payloads into its own columns.
+	own func() *payloadFormat
+}
+
+// identity is the same for two schemas if one can stand for the other.
+func (s *schema) identity() string {
+	return fmt.Sprintf("%d %d %q %s", s.Type, s.version, s.Properties, s.Definition)
 }
 
 // fetchSchema returns a version of a topic's schema, the latest if version is negative, or nil if there is none.
@@ -27,7 +34,9 @@ func (c *cluster) fetchSchema(ctx context.Context, t topic, version int64) (*sch
 	if s == nil {
 		return nil, err
 	}
-	return &schema{registry.Schema{Type: registry.Type(s.Type), Definition: s.Definition, Properties: s.Properties}, s.Version}, nil
+	found := &schema{Schema: registry.Schema{Type: registry.Type(s.Type), Definition: s.Definition, Properties: s.Properties}, version: s.Version}
+	found.own = sync.OnceValue(func() *payloadFormat { return found.format(nil) })
+	return found, nil
 }
 
 // payloadFormat says how to read the payloads of one schema version.

@@ -114,7 +114,7 @@ func (s *split) startAtSubscription(name string) error {
 // seekIDs prepares to visit just the entries that the query names.
 func (s *split) seekIDs() {
 	c := s.cursor
-	c.mayGoDirect, c.watchGaps = false, false
+	c.mayGoDirect, c.watchGaps, c.hopping = false, false, true
 	s.ids = slices.DeleteFunc(slices.Clone(s.scan.wanted.ids), func(id entry.ID) bool {
 		_, listed := c.ledgers.find(id.Ledger)
 		return len(c.ledgers) > 0 && !listed && (!c.follow || id.Ledger < c.end.Ledger)

@@ -87,6 +87,29 @@ func (s *source) latestSchema(ctx context.Context, t topic) (*schema, error) {
 	return latest, nil
 }
 
+// fetchSchemas fills schemas, in which equal ones are one, and so are compiled once. It returns the first topic
+// that has each of them, and the topics that have none.
+func (s *source) fetchSchemas(ctx context.Context) (distinct, bare []topic, _ error) {
+	latest, err := inParallel(ctx, s.topics, s.latestSchema)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.schemas = map[string]*schema{}
+	met := map[string]*schema{}
+	for i, t := range s.topics {
+		found := latest[i]
+		if found == nil {
+			bare = append(bare, t)
+		} else if identity := found.identity(); met[identity] == nil {
+			met[identity], distinct = found, append(distinct, t)
+		} else {
+			found = met[identity]
+		}
+		s.schemas[t.String()] = found
+	}
+	return distinct, bare, nil
+}
+
 // describedTable returns the table of topics whose messages all have the given format.
 func (s *source) describedTable(f *payloadFormat, pinned []catalog.Column) *catalog.Table {
 	if s.overrides = true; len(pinned) > 0 {
@@ -97,32 +120,23 @@ func (s *source) describedTable(f *payloadFormat, pinned []catalog.Column) *cata
 
 // table finds the columns, unless they are pinned, and returns the table.
 func (s *source) table(ctx context.Context, env catalog.Env, pinned []catalog.Column) (*catalog.Table, error) {
-	var bare []topic
-	s.schemas = map[string]*schema{}
-	for _, t := range s.topics {
-		schema, err := s.latestSchema(ctx, t)
-		if err != nil {
-			return nil, err
-		}
-		if s.schemas[t.String()] = schema; schema == nil {
-			bare = append(bare, t)
-		}
+	distinct, bare, err := s.fetchSchemas(ctx)
+	if err != nil {
+		return nil, err
 	}
 	if len(pinned) > 0 {
 		return s.pinnedTable(pinned), nil
 	}
 
 	var registered []catalog.Column
-	for _, t := range s.topics {
-		if schema := s.schemas[t.String()]; schema != nil {
-			f := schema.format(nil)
-			if errors.Is(f.err, protobuf.ErrNoFieldNumbers) {
-				return nil, usererr.Failedf("%s: %w", t, f.err).WithHint(descriptorHint)
-			} else if f.err != nil {
-				return nil, usererr.Failedf("%s: %w", t, f.err)
-			}
-			registered = mergeColumns(registered, f.codec.Columns())
+	for _, t := range distinct {
+		f := s.schemas[t.String()].own()
+		if errors.Is(f.err, protobuf.ErrNoFieldNumbers) {
+			return nil, usererr.Failedf("%s: %w", t, f.err).WithHint(descriptorHint)
+		} else if f.err != nil {
+			return nil, usererr.Failedf("%s: %w", t, f.err)
 		}
+		registered = mergeColumns(registered, f.codec.Columns())
 	}
 	if len(bare) == 0 {
 		return s.with(registered, &payloadFormat{codec: json.Typed(registered)}), nil
@@ -230,7 +244,7 @@ func (s *source) formats(ctx context.Context, t topic) (_ *formats, err error) {
 		f.only = true
 	case current == nil, !known && s.inferred && current.Type == registry.JSON:
 	default:
-		f.current, f.standard = current, current.format(nil)
+		f.current, f.standard = current, current.own()
 		f.versions[current.version] = f.standard
 	}
 	return f, nil

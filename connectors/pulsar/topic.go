@@ -152,8 +152,13 @@ func (c *cluster) countPartitions(ctx context.Context, t topic) (int, error) {
 	})
 }
 
+// subscribeAtEnd makes a subscription that is for asking, and not for reading.
+func (c *cluster) subscribeAtEnd(ctx context.Context, name string) (*broker.Consumer, error) {
+	return c.brokers.Subscribe(ctx, broker.Subscription{Topic: name, Start: entry.Latest, SharedRoom: 1})
+}
+
 func (c *cluster) trySubscribing(ctx context.Context, name string) error {
-	consumer, err := c.brokers.Subscribe(ctx, name, entry.Latest, false)
+	consumer, err := c.subscribeAtEnd(ctx, name)
 	if err == nil {
 		consumer.Close()
 	}

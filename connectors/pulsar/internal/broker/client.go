@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/wire"
 )
@@ -31,84 +33,61 @@ type Client struct {
 	Auth     Auth        // may be nil
 	Listener string
 
-	mu      sync.Mutex
-	control *conn // for requests that belong to no consumer
+	mu   sync.Mutex
+	hubs map[route]*hub
+	// service is the hub that was last asked about a topic.
+	service atomic.Pointer[hub]
 }
 
-// Close closes the connection that metadata requests share.
+// Close closes the connections that are shared.
 func (c *Client) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.control != nil {
-		c.control.close()
-		c.control = nil
+	for _, h := range c.hubs {
+		h.fail(errClosed)
 	}
 }
 
-func (c *Client) dialService(ctx context.Context, topic string) (*conn, error) {
+// ask makes a request of whichever host answers, and makes it again if the connection had gone stale.
+func (c *Client) ask(ctx context.Context, topic string, kind int, request wire.Message) (reply wire.Message, from route, err error) {
+	if h := c.service.Load(); h != nil && h.ctx.Err() == nil {
+		if reply, err = h.call(ctx, kind, request); err == nil || h.ctx.Err() == nil {
+			return reply, h.route, err
+		}
+	}
 	hosts, err := c.Hosts(ctx, topic)
 	for _, host := range hosts {
-		var n *conn
-		if n, err = c.dial(ctx, host, ""); err == nil {
-			return n, nil
+		var h *hub
+		if h, err = c.hubAt(ctx, route{address: host}); err == nil {
+			c.service.Store(h)
+			reply, err = h.call(ctx, kind, request)
+			return reply, h.route, err
 		}
 	}
-	return nil, err
-}
-
-// withControl runs a request on the shared connection, which is replaced if it has gone stale.
-func (c *Client) withControl(ctx context.Context, topic string, request func(*conn) error) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for {
-		fresh := c.control == nil
-		if fresh {
-			n, err := c.dialService(ctx, topic)
-			if err != nil {
-				return err
-			}
-			c.control = n
-		}
-		err := request(c.control)
-		if err == nil || Is(err, TopicNotFound) {
-			return err
-		}
-		c.control.close()
-		c.control = nil
-		if fresh || ctx.Err() != nil {
-			return err
-		}
-	}
+	return nil, from, err
 }
 
 // Partitions returns the number of a topic's partitions, or 0 if it is not partitioned. Ask only about a topic
 // that exists: older brokers and Pulsar's proxy ignore the plea not to create it.
-func (c *Client) Partitions(ctx context.Context, topic string) (partitions int, err error) {
-	err = c.withControl(ctx, topic, func(n *conn) error {
-		request := wire.Message{}.WithText(1, topic).WithInt(2, n.nextRequest()).WithBool(6, false)
-		reply, err := n.call(ctx, cmdPartitions, request, cmdPartitionsResponse)
-		if err == nil && reply.Int(3) != 0 {
-			return &Error{Code(reply.Int(4)), reply.Text(5)}
-		}
-		partitions = int(reply.Int(1))
-		return err
-	})
-	return partitions, err
+func (c *Client) Partitions(ctx context.Context, topic string) (int, error) {
+	reply, _, err := c.ask(ctx, topic, cmdPartitions, wire.Message{}.WithText(1, topic).WithBool(6, false))
+	if err != nil {
+		return 0, err
+	} else if reply.Int(3) != 0 {
+		return 0, &Error{Code(reply.Int(4)), reply.Text(5)}
+	}
+	return int(reply.Int(1)), nil
 }
 
 // Topics returns the full names of the topics in "tenant/namespace", each partition by itself.
 func (c *Client) Topics(ctx context.Context, namespace string) (topics []string, err error) {
 	const modeAll = 2
-	err = c.withControl(ctx, "persistent://"+namespace+"/any", func(n *conn) error {
-		request := wire.Message{}.WithInt(1, n.nextRequest()).WithText(2, namespace).WithInt(3, modeAll)
-		reply, err := n.call(ctx, cmdTopics, request, cmdTopicsResponse)
-		for f := wire.Read(reply); f.Next(); {
-			if f.Number == 2 {
-				topics = append(topics, string(f.Bytes))
-			}
+	reply, _, err := c.ask(ctx, "persistent://"+namespace+"/any", cmdTopics, wire.Message{}.WithText(2, namespace).WithInt(3, modeAll))
+	for f := wire.Read(reply); err == nil && f.Next(); {
+		if f.Number == 2 {
+			topics = append(topics, string(f.Bytes))
 		}
-		return err
-	})
+	}
 	// The broker gives this the code of a passing failure of its metadata store.
 	if e, ok := errors.AsType[*Error](err); ok && (strings.Contains(e.Message, "Namespace not found") || strings.Contains(e.Message, "Namespace does not exist")) {
 		return nil, &Error{TopicNotFound, "there is no such namespace"}
@@ -125,26 +104,22 @@ type Schema struct {
 }
 
 // Schema returns a version of a topic's schema, or the latest if version is negative. It returns nil if there is none.
-func (c *Client) Schema(ctx context.Context, topic string, version int64) (schema *Schema, err error) {
-	err = c.withControl(ctx, topic, func(n *conn) error {
-		request := wire.Message{}.WithInt(1, n.nextRequest()).WithText(2, topic)
-		if version >= 0 {
-			request = request.WithField(3, binary.BigEndian.AppendUint64(nil, uint64(version)))
-		}
-		reply, err := n.call(ctx, cmdSchema, request, cmdSchemaResponse)
-		if err != nil {
-			return err
-		}
-		if code, refused := reply.Lookup(2); refused {
-			return &Error{Code(code.Value), reply.Text(3)}
-		}
-		schema = parseSchema(reply)
-		return nil
-	})
-	if Is(err, TopicNotFound) {
-		return nil, nil
+func (c *Client) Schema(ctx context.Context, topic string, version int64) (*Schema, error) {
+	request := wire.Message{}.WithText(2, topic)
+	if version >= 0 {
+		request = request.WithField(3, binary.BigEndian.AppendUint64(nil, uint64(version)))
 	}
-	return schema, err
+	reply, _, err := c.ask(ctx, topic, cmdSchema, request)
+	if code, refused := reply.Lookup(2); err == nil && refused {
+		err = &Error{Code(code.Value), reply.Text(3)}
+	}
+	switch {
+	case Is(err, TopicNotFound):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return parseSchema(reply), nil
 }
 
 func parseSchema(reply wire.Message) *Schema {
@@ -161,60 +136,45 @@ func parseSchema(reply wire.Message) *Schema {
 	return schema
 }
 
-// dialOwner returns a new connection to the broker that serves a topic.
-func (c *Client) dialOwner(ctx context.Context, topic string) (*conn, error) {
-	n, err := c.dialService(ctx, topic)
-	if err != nil {
-		return nil, err
-	}
-	service := n.address
-	var answer lookupAnswer
-	for range maxRedirects {
-		if answer, err = c.lookup(ctx, n, topic, answer.authoritative); err != nil {
-			n.close()
-			return nil, err
-		}
-		if answer.broker != n.address {
-			n.close()
-			if answer.proxied {
-				n, err = c.dial(ctx, service, answer.broker)
-			} else {
-				n, err = c.dial(ctx, answer.broker, "")
-			}
-		}
-		if err != nil || answer.final {
-			return n, err
-		}
-	}
-	n.close()
-	return nil, fmt.Errorf("the lookup of %s was redirected %d times", topic, maxRedirects)
-}
-
-type lookupAnswer struct {
-	broker                        string // host:port
-	final, authoritative, proxied bool
-}
-
-func (c *Client) lookup(ctx context.Context, n *conn, topic string, authoritative bool) (lookupAnswer, error) {
+// locate returns the route to the broker that serves a topic.
+func (c *Client) locate(ctx context.Context, topic string) (route, error) {
 	const responseConnect, responseFailed = 1, 2
-	request := wire.Message{}.WithText(1, topic).WithInt(2, n.nextRequest()).WithBool(3, authoritative)
+	request := wire.Message{}.WithText(1, topic)
 	if c.Listener != "" {
 		request = request.WithText(7, c.Listener)
 	}
-	reply, err := n.call(ctx, cmdLookup, request, cmdLookupResponse)
-	if err != nil {
-		return lookupAnswer{}, err
+	reply, asked, err := c.ask(ctx, topic, cmdLookup, request)
+	service := asked.address
+	for range maxRedirects {
+		if err != nil {
+			return route{}, err
+		} else if reply.Int(3) == responseFailed {
+			return route{}, &Error{Code(reply.Int(6)), reply.Text(7)}
+		}
+		var next route
+		if next, err = c.routeIn(reply, service); err != nil || reply.Int(3) == responseConnect {
+			return next, err
+		}
+		var h *hub
+		if h, err = c.hubAt(ctx, next); err == nil {
+			reply, err = h.call(ctx, cmdLookup, slices.Clip(request).WithBool(3, reply.Int(5) != 0))
+		}
 	}
-	if reply.Int(3) == responseFailed {
-		return lookupAnswer{}, &Error{Code(reply.Int(6)), reply.Text(7)}
-	}
+	return route{}, fmt.Errorf("the lookup of %s was redirected %d times", topic, maxRedirects)
+}
+
+// routeIn returns the route to the broker that a lookup's reply names. Service is the address that was asked first.
+func (c *Client) routeIn(reply wire.Message, service string) (route, error) {
 	location := reply.Text(1)
 	if c.TLS != nil {
 		location = reply.Text(2)
 	}
 	broker, err := url.Parse(location)
-	if err != nil || broker.Host == "" {
-		return lookupAnswer{}, &Error{NotAllowed, "it advertises no address for this kind of connection (TLS or plain)"}
+	switch proxied := reply.Int(8) != 0; {
+	case err != nil || broker.Host == "":
+		return route{}, &Error{NotAllowed, "it advertises no address for this kind of connection (TLS or plain)"}
+	case proxied && broker.Host != service:
+		return route{service, broker.Host}, nil
 	}
-	return lookupAnswer{broker.Host, reply.Int(3) == responseConnect, reply.Int(5) != 0, reply.Int(8) != 0}, nil
+	return route{address: broker.Host}, nil
 }

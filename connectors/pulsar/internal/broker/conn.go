@@ -2,6 +2,7 @@ package broker
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/binary"
@@ -10,7 +11,9 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/wire"
@@ -44,6 +47,17 @@ const (
 	cmdTopicMigrated      = 68
 )
 
+// requests gives, for each kind of request, its reply and the field that holds its id. Logging in has no id.
+var requests = map[int]struct{ reply, idField int }{
+	cmdConnect: {cmdConnected, 0}, cmdSubscribe: {cmdSuccess, 5}, cmdCloseConsumer: {cmdSuccess, 2}, cmdPartitions: {cmdPartitionsResponse, 2},
+	cmdLookup: {cmdLookupResponse, 2}, cmdLastID: {cmdLastIDResponse, 2}, cmdTopics: {cmdTopicsResponse, 1}, cmdSchema: {cmdSchemaResponse, 1},
+}
+
+// replyIDFields gives the field in which each kind of reply repeats its request's id.
+var replyIDFields = map[int]int{
+	cmdSuccess: 1, cmdError: 1, cmdPartitionsResponse: 2, cmdLookupResponse: 4, cmdLastIDResponse: 2, cmdTopicsResponse: 1, cmdSchemaResponse: 1,
+}
+
 const (
 	clientVersion   = "pulsq"
 	protocolVersion = 20
@@ -61,19 +75,21 @@ const (
 	framePadding          = 10 << 10
 )
 
-// conn is a connection that one goroutine reads, and only when it wants more. A reader that stalls
-// therefore holds the broker back through TCP, and nothing piles up in memory.
+// conn is a connection that one goroutine reads. A consumer that has one to itself reads only when it wants
+// more, so if it stalls it holds the broker back through TCP, and nothing piles up in memory.
 type conn struct {
-	address string
-	socket  net.Conn
-	in      *bufio.Reader
-	auth    Auth
+	socket net.Conn
+	in     *bufio.Reader
+	auth   Auth
 	// timeout applies to each read from the socket.
 	timeout time.Duration
+	// waited is how long receive has listened since the broker last sent anything.
+	waited time.Duration
 
 	command        []byte
 	maxMessageSize int
-	requests       int64
+	// ids numbers requests and consumers.
+	ids atomic.Int64
 
 	closed    chan struct{}
 	closeOnce sync.Once
@@ -86,22 +102,33 @@ type frame struct {
 	payloadSize int
 }
 
-// dial connects to address and logs in. If target is set, address is a proxy for that broker.
-func (c *Client) dial(ctx context.Context, address, target string) (*conn, error) {
+// endsConsumer returns why the consumer that the frame names can go on no longer, or nil if it says no such thing.
+func (f frame) endsConsumer() error {
+	switch f.kind {
+	case cmdCloseConsumer:
+		return errors.New("the broker closed the subscription")
+	case cmdTopicMigrated:
+		return &Error{NotAllowed, "the topic has migrated to the cluster at " + f.body.Text(3)}
+	}
+	return nil
+}
+
+// dial connects and logs in.
+func (c *Client) dial(ctx context.Context, r route) (*conn, error) {
 	dialer := &net.Dialer{Timeout: dialTimeout}
 	dial := dialer.DialContext
 	if c.TLS != nil {
 		dial = (&tls.Dialer{NetDialer: dialer, Config: c.TLS}).DialContext
 	}
-	socket, err := dial(ctx, "tcp", address)
+	socket, err := dial(ctx, "tcp", r.address)
 	if err != nil {
 		return nil, err
 	}
-	n := &conn{address: address, socket: socket, auth: c.Auth, timeout: silenceLimit, closed: make(chan struct{})}
+	n := &conn{socket: socket, auth: c.Auth, timeout: silenceLimit, closed: make(chan struct{})}
 	n.in = bufio.NewReaderSize(n, 32<<10)
-	if err := n.logIn(ctx, target); err != nil {
+	if err := n.logIn(ctx, r.target); err != nil {
 		n.close()
-		return nil, fmt.Errorf("connecting to %s: %w", address, err)
+		return nil, fmt.Errorf("connecting to %s: %w", r.address, err)
 	}
 	go n.keepAlive()
 	return n, nil
@@ -120,7 +147,7 @@ func (n *conn) logIn(ctx context.Context, target string) error {
 		}
 		connect = connect.WithText(5, n.auth.Name()).WithField(3, credentials)
 	}
-	reply, err := n.call(ctx, cmdConnect, connect, cmdConnected)
+	reply, err := n.call(ctx, cmdConnect, connect)
 	if Broken(err) {
 		return fmt.Errorf("%w: %w", ErrNotPulsar, err)
 	} else if err != nil {
@@ -172,24 +199,32 @@ func (n *conn) send(kind int, body wire.Message) error {
 	out := wire.Message(make([]byte, 8, 24+len(body))).WithInt(1, int64(kind)).WithField(kind, body)
 	binary.BigEndian.PutUint32(out, uint32(len(out)-4))
 	binary.BigEndian.PutUint32(out[4:], uint32(len(out)-8))
+	if err := n.socket.SetWriteDeadline(time.Now().Add(silenceLimit)); err != nil {
+		return err
+	}
 	_, err := n.socket.Write(out)
 	return err
 }
 
-func (n *conn) nextRequest() int64 {
-	n.requests++
-	return n.requests
+// numbered gives a request a new id, if its kind has one.
+func (n *conn) numbered(kind int, body wire.Message) (_ wire.Message, id int64) {
+	if field := requests[kind].idField; field != 0 {
+		id = n.ids.Add(1)
+		body = slices.Clip(body).WithInt(field, id)
+	}
+	return body, id
 }
 
 // call sends a request and returns the body of its reply, valid until the next read.
-func (n *conn) call(ctx context.Context, kind int, body wire.Message, replyKind int) (wire.Message, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, silenceLimit, errors.New("the broker did not answer"))
+func (n *conn) call(ctx context.Context, kind int, body wire.Message) (wire.Message, error) {
+	body, _ = n.numbered(kind, body)
+	ctx, cancel := context.WithTimeoutCause(ctx, silenceLimit, errUnanswered)
 	defer cancel()
 	defer context.AfterFunc(ctx, n.close)()
 	err := n.send(kind, body)
 	for err == nil {
 		var f frame
-		if f, err = n.read(); err == nil && f.kind == replyKind {
+		if f, err = n.read(); err == nil && f.kind == requests[kind].reply {
 			return f.body, nil
 		}
 		if err == nil {
@@ -200,6 +235,38 @@ func (n *conn) call(ctx context.Context, kind int, body wire.Message, replyKind 
 		return nil, context.Cause(ctx)
 	}
 	return nil, err
+}
+
+func (n *conn) askLastID(request wire.Message) error {
+	request, _ = n.numbered(cmdLastID, request)
+	return n.send(cmdLastID, request)
+}
+
+func (n *conn) receive(wait time.Duration, allocate func(size int) []byte) (Event, error) {
+	for {
+		if ready, err := n.await(wait); !ready {
+			if n.waited += wait; err == nil && n.waited > idleLimit {
+				err = errSilent
+			}
+			return Event{}, err
+		}
+		n.waited = 0
+		f, err := n.read()
+		if err := cmp.Or(err, f.endsConsumer()); err != nil {
+			return Event{}, err
+		}
+		switch f.kind {
+		case cmdMessage:
+			event := Event{Kind: Delivered, ID: decodeID(f.body.Field(2)), Data: allocate(f.payloadSize)}
+			_, err := io.ReadFull(n.in, event.Data)
+			return event, err
+		case cmdLastIDResponse:
+			return lastIDEvent(f.body), nil
+		}
+		if _, err := n.in.Discard(f.payloadSize); err != nil {
+			return Event{}, err
+		}
+	}
 }
 
 // await reports whether a frame begins to arrive within the given time.

@@ -16,6 +16,8 @@ type deaf struct{ net.Conn }
 
 func (deaf) Write(p []byte) (int, error) { return len(p), nil }
 
+func (deaf) SetWriteDeadline(time.Time) error { return nil }
+
 func framed(kind int, body wire.Message, payload string) []byte {
 	command := wire.Message{}.WithInt(1, int64(kind)).WithField(kind, body)
 	out := binary.BigEndian.AppendUint32(nil, uint32(4+len(command)+len(payload)))
@@ -33,7 +35,7 @@ func FuzzFrames(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		const largest = 1 << 10
 		parseSchema(data)
-		c := &Consumer{conn: &conn{socket: deaf{}, in: bufio.NewReader(bytes.NewReader(data)), maxMessageSize: largest}}
+		c := &Consumer{link: &conn{socket: deaf{}, in: bufio.NewReader(bytes.NewReader(data)), maxMessageSize: largest}}
 		for err := error(nil); err == nil; {
 			_, err = c.Receive(time.Second, func(size int) []byte {
 				if size > largest+framePadding {

@@ -3,92 +3,110 @@ package broker
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"io"
 	"time"
 
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/entry"
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/wire"
 )
 
-// consumerID is the same for every consumer, as each has a connection to itself.
-const consumerID = 1
+// link carries one consumer's commands and events. It is a conn of its own, or an inbox on a hub.
+type link interface {
+	send(kind int, body wire.Message) error
+	call(ctx context.Context, kind int, body wire.Message) (wire.Message, error)
+	// askLastID has the answer come from receive, in its turn.
+	askLastID(request wire.Message) error
+	receive(wait time.Duration, allocate func(size int) []byte) (Event, error)
+	close()
+}
 
 // Consumer is an exclusive subscription to one partition. Unless it came from Attach, the broker forgets it when it closes.
 // One goroutine uses it; Close may be called from any.
 type Consumer struct {
-	conn *conn
-	// waited is how long Receive has listened since the broker last sent anything.
-	waited time.Duration
+	link link
+	id   int64
 }
 
-// Subscribe starts a subscription whose first entry is the one at start, or else the next there is.
-// It never creates the topic. Nothing is delivered before Flow.
-func (c *Client) Subscribe(ctx context.Context, topic string, start entry.ID, compacted bool) (*Consumer, error) {
-	const (
-		exclusive               = 0
-		fieldDurable            = 8
-		fieldStart              = 9
-		fieldCompacted          = 11
-		fieldForceTopicCreation = 15
-	)
-	n, err := c.dialOwner(ctx, topic)
-	if err != nil {
-		return nil, err
-	}
+// Subscription says what to read.
+type Subscription struct {
+	Topic string
+	// Start is the first entry, or else the next there is.
+	Start     entry.ID
+	Compacted bool
+	// SharedRoom, if not 0, puts the consumer on the connection that others share, with room for about that many
+	// bytes to wait. That is far cheaper to set up and keep; a connection of its own is faster to read.
+	SharedRoom int
+}
+
+// Subscribe starts a subscription. It never creates the topic. Nothing is delivered before Flow.
+func (c *Client) Subscribe(ctx context.Context, s Subscription) (*Consumer, error) {
+	const fieldDurable, fieldStart, fieldCompacted = 8, 9, 11
 	// A batch index makes the start inclusive on every version of the broker.
-	startID := encodeID(start)
-	if start.Entry >= 0 && start != entry.Latest {
-		startID = startID.WithInt(4, 0)
+	start := encodeID(s.Start)
+	if s.Start.Entry >= 0 && s.Start != entry.Latest {
+		start = start.WithInt(4, 0)
 	}
-	request := wire.Message{}.WithText(1, topic).WithText(2, "pulsq-reader-"+rand.Text()[:12]).WithInt(3, exclusive).
-		WithInt(4, consumerID).WithInt(5, n.nextRequest()).WithText(6, clientVersion).
-		WithBool(fieldDurable, false).WithField(fieldStart, startID).
-		WithBool(fieldCompacted, compacted).WithBool(fieldForceTopicCreation, false)
-	if _, err := n.call(ctx, cmdSubscribe, request, cmdSuccess); err != nil {
-		n.close()
-		return nil, err
-	}
-	return &Consumer{conn: n}, nil
+	options := wire.Message{}.WithBool(fieldDurable, false).WithField(fieldStart, start).WithBool(fieldCompacted, s.Compacted)
+	return c.subscribe(ctx, s.Topic, "pulsq-reader-"+rand.Text()[:12], s.SharedRoom, options)
 }
 
 // Attach takes the durable, exclusive subscription of this name, which starts at the oldest entry if it is new.
 // Closing the Consumer leaves the subscription in place.
 func (c *Client) Attach(ctx context.Context, topic, subscription string) (*Consumer, error) {
-	const (
-		exclusive, earliest     = 0, 1
-		fieldInitialPosition    = 13
-		fieldForceTopicCreation = 15
-	)
-	n, err := c.dialOwner(ctx, topic)
+	const fieldInitialPosition, earliest = 13, 1
+	return c.subscribe(ctx, topic, subscription, 0, wire.Message{}.WithInt(fieldInitialPosition, earliest))
+}
+
+func (c *Client) subscribe(ctx context.Context, topic, name string, sharedRoom int, options wire.Message) (*Consumer, error) {
+	const exclusive, fieldForceTopicCreation = 0, 15
+	owner, err := c.locate(ctx, topic)
 	if err != nil {
 		return nil, err
 	}
-	request := wire.Message{}.WithText(1, topic).WithText(2, subscription).WithInt(3, exclusive).
-		WithInt(4, consumerID).WithInt(5, n.nextRequest()).WithText(6, clientVersion).
-		WithInt(fieldInitialPosition, earliest).WithBool(fieldForceTopicCreation, false)
-	if _, err := n.call(ctx, cmdSubscribe, request, cmdSuccess); err != nil {
-		n.close()
+	consumer, err := c.newConsumer(ctx, owner, sharedRoom)
+	if err != nil {
 		return nil, err
 	}
-	return &Consumer{conn: n}, nil
+	request := options.WithText(1, topic).WithText(2, name).WithInt(3, exclusive).WithInt(4, consumer.id).
+		WithText(6, clientVersion).WithBool(fieldForceTopicCreation, false)
+	if _, err := consumer.link.call(ctx, cmdSubscribe, request); err != nil {
+		consumer.Close()
+		return nil, err
+	}
+	return consumer, nil
+}
+
+func (c *Client) newConsumer(ctx context.Context, owner route, sharedRoom int) (*Consumer, error) {
+	if sharedRoom == 0 {
+		n, err := c.dial(ctx, owner)
+		return &Consumer{n, 1}, err
+	}
+	h, err := c.hubAt(ctx, owner)
+	if err != nil {
+		return nil, err
+	}
+	box := h.newInbox(sharedRoom)
+	return &Consumer{box, box.id}, nil
 }
 
 // Close ends the subscription, and interrupts Receive.
-func (c *Consumer) Close() { c.conn.close() }
+func (c *Consumer) Close() { c.link.close() }
+
+// command returns the start of a command about the consumer.
+func (c *Consumer) command() wire.Message { return wire.Message{}.WithInt(1, c.id) }
 
 // Flow lets the broker send that many more messages. It may overshoot: it counts only after sending
 // up to one entry for each permit.
 func (c *Consumer) Flow(permits int) error {
-	return c.conn.send(cmdFlow, wire.Message{}.WithInt(1, consumerID).WithInt(2, int64(permits)))
+	return c.link.send(cmdFlow, c.command().WithInt(2, int64(permits)))
 }
 
 // Sync waits until the broker has acted on all that was sent, and leaves its answer for Receive.
+// The consumer must have a connection of its own.
 func (c *Consumer) Sync(ctx context.Context) error {
 	defer context.AfterFunc(ctx, c.Close)()
-	err := c.conn.send(cmdPing, nil)
+	err := c.link.send(cmdPing, nil)
 	if err == nil {
-		_, err = c.conn.await(silenceLimit)
+		_, err = c.link.(*conn).await(silenceLimit)
 	}
 	return err
 }
@@ -96,13 +114,13 @@ func (c *Consumer) Sync(ctx context.Context) error {
 // Acknowledge moves the subscription past id, so that the broker's statistics show no false backlog.
 func (c *Consumer) Acknowledge(id entry.ID) error {
 	const cumulative = 1
-	return c.conn.send(cmdAck, wire.Message{}.WithInt(1, consumerID).WithInt(2, cumulative).WithField(3, encodeID(id)))
+	return c.link.send(cmdAck, c.command().WithInt(2, cumulative).WithField(3, encodeID(id)))
 }
 
 // LastID asks for the newest entry that the broker would deliver; the Entry of its ID is negative if there is none.
 // Call it only before Flow; afterwards use AskLastID.
 func (c *Consumer) LastID(ctx context.Context) (Event, error) {
-	reply, err := c.conn.call(ctx, cmdLastID, c.lastIDRequest(), cmdLastIDResponse)
+	reply, err := c.link.call(ctx, cmdLastID, c.command())
 	return lastIDEvent(reply), err
 }
 
@@ -115,11 +133,7 @@ func lastIDEvent(reply wire.Message) Event {
 }
 
 // AskLastID asks what LastID does. The answer comes from Receive.
-func (c *Consumer) AskLastID() error { return c.conn.send(cmdLastID, c.lastIDRequest()) }
-
-func (c *Consumer) lastIDRequest() wire.Message {
-	return wire.Message{}.WithInt(1, consumerID).WithInt(2, c.conn.nextRequest())
-}
+func (c *Consumer) AskLastID() error { return c.link.askLastID(c.command()) }
 
 // EventKind says what Receive received.
 type EventKind uint8
@@ -141,37 +155,10 @@ type Event struct {
 	Passed entry.ID
 }
 
-// Receive returns the next event, waiting so long for it to begin. An entry is read into
-// the slice that allocate returns. After an error the Consumer is of no further use.
+// Receive returns the next event, waiting so long for it to begin. An entry that has yet to be read from the
+// connection goes into the slice that allocate returns. After an error the Consumer is of no further use.
 func (c *Consumer) Receive(wait time.Duration, allocate func(size int) []byte) (Event, error) {
-	for {
-		if ready, err := c.conn.await(wait); !ready {
-			if c.waited += wait; err == nil && c.waited > idleLimit {
-				err = errors.New("the broker has stopped answering")
-			}
-			return Event{}, err
-		}
-		c.waited = 0
-		f, err := c.conn.read()
-		if err != nil {
-			return Event{}, err
-		}
-		switch f.kind {
-		case cmdMessage:
-			event := Event{Kind: Delivered, ID: decodeID(f.body.Field(2)), Data: allocate(f.payloadSize)}
-			_, err := io.ReadFull(c.conn.in, event.Data)
-			return event, err
-		case cmdLastIDResponse:
-			return lastIDEvent(f.body), nil
-		case cmdCloseConsumer:
-			return Event{}, errors.New("the broker closed the subscription")
-		case cmdTopicMigrated:
-			return Event{}, &Error{NotAllowed, "the topic has migrated to the cluster at " + f.body.Text(3)}
-		}
-		if _, err := c.conn.in.Discard(f.payloadSize); err != nil {
-			return Event{}, err
-		}
-	}
+	return c.link.receive(wait, allocate)
 }
 
 func encodeID(id entry.ID) wire.Message {

@@ -11,6 +11,12 @@ import (
 // ErrNotPulsar means that the server at the address did not greet us as a broker would.
 var ErrNotPulsar = errors.New("the server does not answer as a Pulsar broker does")
 
+var (
+	errClosed     = errors.New("the connection to the broker has been closed")
+	errSilent     = errors.New("the broker has stopped answering")
+	errUnanswered = errors.New("the broker did not answer")
+)
+
 // Code is a broker's reason for refusing a request.
 type Code int
 
@@ -63,5 +69,5 @@ func Permanent(err error) bool {
 // Broken reports whether err is the failure of a connection, rather than an answer.
 func Broken(err error) bool {
 	_, failed := errors.AsType[*net.OpError](err)
-	return failed || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	return failed || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errClosed) || errors.Is(err, errSilent)
 }

@@ -11,13 +11,15 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/pulsq/pulsq/connectors/format/json"
 )
 
 // MaxSize is the most bytes that a message or batch may hold once it is joined and decompressed.
 const MaxSize = 512 << 20
 
-// Slack is the spare capacity left after a payload, which lets decoders read it in whole machine words.
-const Slack = 64
+// Slack is the spare capacity left after a payload, which lets decoders read it with wide loads.
+const Slack = json.Padding
 
 type codec uint32
 
