@@ -71,6 +71,13 @@ func (p *Proxy) CutAll() {
 // Cuts returns how many times CutAfter has taken effect.
 func (p *Proxy) Cuts() int64 { return p.cuts.Load() }
 
+// Open returns how many connections there are now.
+func (p *Proxy) Open() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.open)
+}
+
 // Received returns how many bytes the server has sent through the proxy.
 func (p *Proxy) Received() int64 { return p.received.Load() }
 
