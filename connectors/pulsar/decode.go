@@ -49,6 +49,7 @@ type payload struct {
 	skip      int   // messages to leave out of the first entry
 	runs      []run // empty unless values are needed
 	unpacker  *entry.Unpacker
+	released  chan struct{} // if not nil, Release closes it
 }
 
 // run gives the format of a payload's entries from a position on.
@@ -78,7 +79,9 @@ func (p *payload) Release() {
 		p.unpacker.Reset()
 		unpackers.Put(p.unpacker)
 	}
-	p.block.release()
+	if p.block.release(); p.released != nil {
+		close(p.released)
+	}
 }
 
 // decoder turns payloads into rows. One worker has it at a time.

@@ -16,6 +16,8 @@ import (
 const (
 	// maxChunkRows bounds a chunk of very small messages.
 	maxChunkRows = 16 << 10
+	// hugeChunk is the decompressed size past which a split has one chunk in flight, and not several.
+	hugeChunk = 32 << 20
 	// limitPause is how long a split that has given all the rows of a LIMIT waits for the query to end.
 	limitPause = 250 * time.Millisecond
 )
@@ -48,6 +50,8 @@ type split struct {
 
 	// first is the first entry that was given.
 	first atomic.Pointer[entry.ID]
+	// huge is closed when the last huge chunk is released.
+	huge chan struct{}
 
 	started, paused bool
 	rows            int64
@@ -61,6 +65,14 @@ func (s *split) Next(ctx context.Context) (catalog.Chunk, error) {
 	if !s.started {
 		s.started = true
 		return catalog.Chunk{End: s.position()}, nil
+	}
+	if s.huge != nil {
+		select {
+		case <-s.huge:
+			s.huge = nil
+		case <-ctx.Done():
+			return catalog.Chunk{}, ctx.Err()
+		}
 	}
 	if len(s.pending) == 0 {
 		state, err := s.fill(ctx)
@@ -131,7 +143,10 @@ func (s *split) cut(ctx context.Context) (chunk catalog.Chunk, err error) {
 	p.entries, s.pending, s.rows = s.pending[:kept], s.pending[taken:], s.rows+int64(rows-p.skip)
 	if chunk.End = s.position(); kept > 0 {
 		s.block.hold()
-		chunk.Payload = p
+		if chunk.Payload = p; size > hugeChunk {
+			s.huge = make(chan struct{})
+			p.released = s.huge
+		}
 	}
 	return chunk, nil
 }

@@ -43,6 +43,7 @@ const (
 	fieldNullValue        = 25
 	fieldUUID             = 26
 	fieldChunks           = 27
+	fieldJoinedSize       = 28
 	fieldChunkID          = 29
 	fieldNullKey          = 30
 )

@@ -162,6 +162,37 @@ func TestJoiner(t *testing.T) {
 	}
 }
 
+func TestWhatIsTooLargeIsRefusedWithoutBeingHeld(t *testing.T) {
+	const chunkSize, chunks = 1 << 20, MaxSize>>20 + 1
+	body := make([]byte, chunkSize)
+	// Without a checksum, one buffer can serve for every chunk.
+	data := make([]byte, 0, 2*chunkSize)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+
+	var j Joiner
+	var e Entry
+	for id := range int64(chunks) {
+		metadata := wire.Message{}.WithText(fieldUUID, "a").WithInt(fieldChunks, chunks).WithInt(fieldChunkID, id).WithInt(fieldJoinedSize, chunks*chunkSize)
+		e.Parse(ID{Entry: id}, append(append(data, sized(metadata)...), body...))
+		j.Add(&e)
+	}
+	if e.Err == nil || !strings.Contains(e.Err.Error(), "over the limit of 512 MiB") {
+		t.Errorf("the chunked message gave %v", e.Err)
+	}
+	for c := codecLZ4; c <= codecSnappy; c++ {
+		e.Parse(ID{}, append(append(data, sized(wire.Message{}.WithInt(fieldCompression, int64(c)).WithInt(fieldUncompressedSize, MaxSize+1))...), body...))
+		if _, err := new(Unpacker).Unpack(&e); err == nil || !strings.Contains(err.Error(), "over the limit of 512 MiB") {
+			t.Errorf("codec %d gave %v", c, err)
+		}
+	}
+
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > chunkSize {
+		t.Errorf("allocated %d bytes", allocated)
+	}
+}
+
 func FuzzEntry(f *testing.F) {
 	for c := range codec(len(codecs)) {
 		f.Add(batch(c)[6:]) // With no checksum, changes reach the parser.

@@ -9,9 +9,12 @@ import (
 )
 
 const (
-	// A producer that dies leaves a message unfinished. Such parts are dropped once they are this old or this many.
+	// A producer that dies leaves a message unfinished. Such parts are dropped once they are this old, this many or this large.
 	maxPartialAgeMillis = 10 * 60 * 1000
 	maxPartials         = 64
+	maxPartialBytes     = 2 * MaxSize
+	// maxChunksAhead is how many chunks' worth of memory a first chunk can reserve.
+	maxChunksAhead = 128
 )
 
 // ErrMissingChunks is the Err of a message whose chunks are not all stored.
@@ -50,7 +53,7 @@ func (e *Entry) UUID() string { return wire.Message(e.header.metadata).Text(fiel
 func (j *Joiner) Add(e *Entry) Outcome {
 	p := j.remove(e.UUID())
 	if e.ChunkID == 0 {
-		p = &partial{uuid: e.UUID(), first: e.ID, publishTime: e.PublishTime}
+		p = newPartial(e)
 	}
 	if p != nil && e.ChunkID == p.chunks {
 		p.append(j.Keys, e)
@@ -65,9 +68,30 @@ func (j *Joiner) Add(e *Entry) Outcome {
 	case e.ChunkID >= e.Chunks-1:
 		return Orphaned
 	case p != nil:
-		j.partials = append(j.partials[max(0, len(j.partials)+1-maxPartials):], p)
+		j.keep(p)
 	}
 	return Pending
+}
+
+// newPartial begins a message. One that says it is too large is refused before any of it is kept.
+func newPartial(first *Entry) *partial {
+	size := uint64(wire.Message(first.header.metadata).Int(fieldJoinedSize))
+	p := &partial{uuid: first.UUID(), first: first.ID, publishTime: first.PublishTime, tooLarge: size > MaxSize}
+	if !p.tooLarge {
+		p.payload = make([]byte, 0, min(size, maxChunksAhead*uint64(len(first.Payload)))+Slack)
+	}
+	return p
+}
+
+// keep adds a partial, and drops the stalest of the others if there is no room for them.
+func (j *Joiner) keep(p *partial) {
+	from, bytes := len(j.partials), len(p.payload)
+	for ; from > 0 && len(j.partials)-from < maxPartials-1; from-- {
+		if bytes += len(j.partials[from-1].payload); bytes > maxPartialBytes {
+			break
+		}
+	}
+	j.partials = append(slices.Delete(j.partials, 0, from), p)
 }
 
 func (p *partial) append(keys *Keys, e *Entry) {
@@ -76,7 +100,9 @@ func (p *partial) append(keys *Keys, e *Entry) {
 	if err != nil {
 		p.sealed, body = true, e.Payload
 	}
-	if p.tooLarge = p.tooLarge || len(p.payload)+len(body) > MaxSize; !p.tooLarge {
+	if p.tooLarge = p.tooLarge || len(p.payload)+len(body) > MaxSize; p.tooLarge {
+		p.payload = nil
+	} else {
 		p.payload = append(p.payload, body...)
 	}
 }
