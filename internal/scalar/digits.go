@@ -52,3 +52,10 @@ func appendUint(dst []byte, n uint64) []byte {
 	digits, count := withoutZeros(eightDigits(uint32(n)))
 	return binary.LittleEndian.AppendUint64(dst, digits)[:len(dst)+count]
 }
+
+// appendEightPlaces appends n/1e8, without the zeros that end its fraction but with one place at least.
+func appendEightPlaces(dst []byte, n uint64) []byte {
+	fraction := eightDigits(uint32(n % 1e8))
+	dst = binary.LittleEndian.AppendUint64(append(appendUint(dst, n/1e8), '.'), fraction)
+	return dst[:len(dst)-bits.LeadingZeros64(fraction^zeroDigits|1)/8]
+}

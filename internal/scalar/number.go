@@ -204,6 +204,13 @@ func AppendFloat(dst []byte, f float64, bits int) []byte {
 	if size := math.Abs(f); f != 0 && !(size >= 1e-3 && size < 1e7) {
 		return AppendScientific(dst, f, bits)
 	}
+	// No two decimals of up to 15 digits are the same double, so one that gives f is its shortest form.
+	if scaled := math.RoundToEven(math.Abs(f) * 1e8); bits == 64 && scaled/1e8 == math.Abs(f) {
+		if math.Signbit(f) {
+			dst = append(dst, '-')
+		}
+		return appendEightPlaces(dst, uint64(int64(scaled)))
+	}
 	dst = strconv.AppendFloat(dst, f, 'f', -1, bits)
 	if f == math.Trunc(f) {
 		dst = append(dst, ".0"...)

@@ -95,17 +95,17 @@ func (v *Vector) appendRange(src *Vector, from, to int, copyBytes bool) {
 	}
 	switch v.Layout {
 	case Bools:
-		v.Bools = append(v.Bools, src.Bools[from:to]...)
+		v.Bools = extend(v.Bools, src.Bools[from:to])
 	case Ints:
-		v.Ints = append(v.Ints, src.Ints[from:to]...)
+		v.Ints = extend(v.Ints, src.Ints[from:to])
 	case Floats:
-		v.Floats = append(v.Floats, src.Floats[from:to]...)
+		v.Floats = extend(v.Floats, src.Floats[from:to])
 	case Wides:
-		v.Wides = append(v.Wides, src.Wides[from:to]...)
+		v.Wides = extend(v.Wides, src.Wides[from:to])
 	case Instants:
-		v.Ints, v.Extras = append(v.Ints, src.Ints[from:to]...), append(v.Extras, src.Extras[from:to]...)
+		v.Ints, v.Extras = extend(v.Ints, src.Ints[from:to]), extend(v.Extras, src.Extras[from:to])
 	case Strs:
-		v.Strs = append(v.Strs, src.Strs[from:to]...)
+		v.Strs = extend(v.Strs, src.Strs[from:to])
 		if copyBytes {
 			v.keepLast(to - from)
 		}
@@ -120,6 +120,11 @@ func (v *Vector) appendRange(src *Vector, from, to int, copyBytes bool) {
 	for c, child := range v.Children {
 		child.appendRange(src.Children[c], from, to, copyBytes)
 	}
+}
+
+// extend is append with room that doubles. Append's grows by a quarter, which copies a long column five times over.
+func extend[T any](dst, values []T) []T {
+	return append(resize(dst, len(dst)+len(values))[:len(dst)], values...)
 }
 
 func (v *Vector) keepLast(n int) {

@@ -72,17 +72,24 @@ func Rows(row func(c *Call, i int) error) Impl {
 // Build implements a function that makes text or bytes, which row appends to dst.
 func Build(row func(dst []byte, c *Call, i int) ([]byte, error)) Impl {
 	return PerSite(func(*Site) Impl {
-		var buffer []byte
-		return Rows(func(c *Call, i int) error {
-			built, err := row(buffer[:0], c, i)
-			if len(built) > maxTextBytes && err == nil {
-				err = textTooLarge()
+		var texts textBlock
+		return Batch(func(c *Call) error {
+			texts.reset()
+			out := Results[string](c)
+			for i := range out {
+				if c.IsNull(i) {
+					continue
+				}
+				built, err := row(texts.free, c, i)
+				if err == nil && len(built) > maxTextBytes {
+					return textTooLarge()
+				} else if err == nil {
+					out[i] = texts.keep(built)
+				} else if err = c.Fail(i, err); err != nil {
+					return err
+				}
 			}
-			if err == nil {
-				buffer = built
-				c.Out.AppendBytes(built)
-			}
-			return err
+			return nil
 		})
 	})
 }
@@ -90,20 +97,48 @@ func Build(row func(dst []byte, c *Call, i int) ([]byte, error)) Impl {
 // Build1 is Build for one argument and no errors.
 func Build1[A Value](f func(dst []byte, a A) []byte) Impl {
 	return PerSite(func(*Site) Impl {
-		var buffer []byte
+		var texts textBlock
 		return Batch(func(c *Call) error {
+			texts.reset()
 			out := Results[string](c)
 			for i, a := range Arg[A](c, 0) {
 				if !c.IsNull(i) {
-					if buffer = f(buffer[:0], a); len(buffer) > maxTextBytes {
+					if out[i] = texts.keep(f(texts.free, a)); len(out[i]) > maxTextBytes {
 						return textTooLarge()
 					}
-					out[i] = c.Out.Keep(vec.String(buffer))
 				}
 			}
 			return nil
 		})
 	}).Safe()
+}
+
+// textBlock lets the texts of a batch be built where they will stay, one after another.
+type textBlock struct {
+	// free is the empty rest of block, or of an extra one if that has run out.
+	block, free []byte
+	used        int
+}
+
+const spareTextBytes = 1 << 10
+
+// reset makes room for as much as the last batch took.
+func (t *textBlock) reset() {
+	if needed := t.used + spareTextBytes; needed > cap(t.block) {
+		t.block = make([]byte, 0, needed+needed/4)
+	}
+	t.free, t.used = t.block, 0
+}
+
+// keep takes what was appended to free.
+func (t *textBlock) keep(built []byte) string {
+	t.used += len(built)
+	if rest := built[len(built):]; cap(rest) >= spareTextBytes/2 {
+		t.free = rest
+	} else {
+		t.free = make([]byte, 0, min(t.used+spareTextBytes, 1<<20))
+	}
+	return vec.String(built)
 }
 
 // Const implements a function of no arguments.
