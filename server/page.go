@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
+	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/pulsq/pulsq/exec"
 )
@@ -17,6 +19,9 @@ type page struct {
 	header http.Header
 	// body is JSON, in parts.
 	body [][]byte
+	// rows is the buffer that most of body is in. A later page reuses it, unless a request is still writing this one.
+	rows    []byte
+	writers atomic.Int32
 }
 
 type results struct {
@@ -62,37 +67,45 @@ func (q *query) firstPage(r *request) *page {
 }
 
 // page returns the page that was last sent or makes the next one. It returns nil for any other.
+// The caller must write the page, once.
 func (q *query) page(r *request, number int) *page {
 	q.paging.Lock()
 	defer q.paging.Unlock()
 	switch {
 	case number == q.sent.number && number > 0:
+		q.sent.writers.Add(1)
 		return q.sent
 	case number != q.sent.number+1 || q.sent.last:
 		return nil
 	}
 	limit, cancel := context.WithTimeout(r.Context(), pageWait)
 	defer cancel()
+	var spare []byte
+	if q.sent.writers.Load() == 0 {
+		spare = q.sent.rows[:0]
+	}
 	q.sent = &page{number: number, header: http.Header{}}
+	q.sent.writers.Add(1)
 	q.update(func() {
 		q.await(limit.Done(), func() bool { return q.ended != nil || q.due || len(q.rows) >= pageBytes })
-		q.takePage(r, q.sent)
+		q.takePage(r, q.sent, spare)
 	})
 	return q.sent
 }
 
-func (q *query) takePage(r *request, p *page) {
+func (q *query) takePage(r *request, p *page, spare []byte) {
 	rows := q.rows
 	q.rows, q.due = nil, false
 	// The end comes without rows. A client that sees an error drops the rows beside it, and the page that is kept stays small.
 	const smallPage = 16 << 10
 	p.last = q.ended != nil && (len(rows) == 0 || q.failure == nil && len(rows) <= smallPage)
 	if q.ended == nil && len(rows) >= pageBytes {
-		q.rows = make([]byte, 0, len(rows)+pageBytes/2)
+		p.rows, q.rows = rows, slices.Grow(spare, len(rows))
 	}
 	answer := q.results(r, "RUNNING", p.number+1)
 	answer.Columns, answer.Warnings = q.columns, append(answer.Warnings, q.warnings...)
 	if p.last {
+		rows = slices.Clone(rows)
 		answer.NextURI, answer.Stats.State, answer.Error = "", "FINISHED", q.failure
 		if answer.UpdateType = q.ended.summary.Tag; q.failure != nil {
 			answer.Stats.State = "FAILED"
@@ -127,6 +140,7 @@ func (p *page) fill(answer results, rows []byte) {
 }
 
 func (p *page) write(w http.ResponseWriter) {
+	defer p.writers.Add(-1)
 	length := 0
 	for _, part := range p.body {
 		length += len(part)

@@ -33,15 +33,18 @@ type query struct {
 	abandon *time.Timer
 	retired bool
 
+	// encode and its buffer belong to the statement's goroutine.
+	encode  func([]byte, *vec.Batch) []byte
+	encoded []byte
+
 	// paging lets one request at a time make a page. sent is the last one made.
 	paging sync.Mutex
 	sent   *page
 
 	lock sync.Mutex
-	// changed is closed, and replaced, whenever a field below changes.
+	// changed is closed, and replaced, when the fields below change in a way that may be waited for.
 	changed chan struct{}
 	columns []column
-	encode  func([]byte, *vec.Batch) []byte
 	// rows are encoded, each after a comma. due says that they should not wait for more.
 	rows     []byte
 	due      bool
@@ -59,6 +62,10 @@ func (q *query) update(change func()) {
 	q.lock.Lock()
 	defer q.lock.Unlock()
 	change()
+	q.signal()
+}
+
+func (q *query) signal() {
 	close(q.changed)
 	q.changed = make(chan struct{})
 }
@@ -98,21 +105,22 @@ func (q *query) NewEncoder(result exec.Result) func([]byte, *vec.Batch) []byte {
 
 // Rows implements exec.Output.
 func (q *query) Rows(rows *vec.Batch) error {
-	_, err := q.Write(q.encode(nil, rows))
+	q.encoded = q.encode(q.encoded[:0], rows)
+	_, err := q.Write(q.encoded)
 	return err
 }
 
 // Write implements exec.EncodedOutput.
-func (q *query) Write(encoded []byte) (_ int, err error) {
-	q.update(func() {
-		q.await(nil, func() bool { return len(q.rows) < pageBytes || q.ended != nil })
-		if q.ended != nil {
-			err = context.Canceled
-		} else {
-			q.rows = append(q.rows, encoded...)
-		}
-	})
-	return len(encoded), err
+func (q *query) Write(encoded []byte) (int, error) {
+	q.lock.Lock()
+	defer q.lock.Unlock()
+	if q.await(nil, func() bool { return len(q.rows) < pageBytes || q.ended != nil }); q.ended != nil {
+		return 0, context.Canceled
+	}
+	if q.rows = append(q.rows, encoded...); len(q.rows) >= pageBytes {
+		q.signal()
+	}
+	return len(encoded), nil
 }
 
 // Pause implements exec.Output.
@@ -142,6 +150,7 @@ func (q *query) warn(message string) {
 
 // finish records the statement's end. Clients expect a row even from a statement that has none.
 func (q *query) finish(text string, o outcome) {
+	q.encoded = nil
 	q.update(func() {
 		if q.ended != nil {
 			return

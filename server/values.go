@@ -1,7 +1,7 @@
 package server
 
 import (
-	"math"
+	"strconv"
 
 	"github.com/pulsq/pulsq/connectors/format/json"
 	"github.com/pulsq/pulsq/internal/scalar"
@@ -43,33 +43,48 @@ func closed(dst []byte, bracket byte) []byte {
 }
 
 func (e *rowEncoder) appendValue(dst []byte, v *vec.Vector, i int) []byte {
-	switch t := v.Type; {
-	case v.IsNull(i) || t.IsInteger() || t.Kind == types.KindBoolean || t.Kind == types.KindVarbinary:
-		return json.AppendValue(dst, v, i)
-	case v.Layout == vec.Strs:
+	if v.IsNull(i) {
+		return append(dst, "null"...)
+	}
+	switch t := v.Type; t.Kind {
+	case types.KindVarchar, types.KindJSON:
 		return json.AppendString(dst, v.Strs[i])
-	case t.IsFloat() && !math.IsNaN(v.Floats[i]) && !math.IsInf(v.Floats[i], 0):
-		return scalar.AppendText(dst, v, i)
-	case t.Kind == types.KindRow:
+	case types.KindTinyInt, types.KindSmallInt, types.KindInteger, types.KindBigInt:
+		return scalar.AppendInt(dst, v.Ints[i])
+	case types.KindBoolean:
+		return strconv.AppendBool(dst, v.Bools[i])
+	case types.KindReal, types.KindDouble, types.KindVarbinary:
+		return json.AppendValue(dst, v, i)
+	case types.KindRow:
 		return e.appendFields(append(dst, '['), v.Children, i)
-	case t.Kind == types.KindArray:
+	case types.KindArray:
 		dst = append(dst, '[')
 		for from, to := v.List(i); from < to; from++ {
 			dst = append(e.appendValue(dst, v.Children[0], from), ',')
 		}
 		return closed(dst, ']')
-	case t.Kind == types.KindMap:
+	case types.KindMap:
 		dst = append(dst, '{')
 		for from, to := v.List(i); from < to; from++ {
 			dst = append(e.appendValue(append(e.appendKey(dst, v.Children[0], from), ':'), v.Children[1], from), ',')
 		}
 		return closed(dst, '}')
-	case hasPrecision(t) && !e.knowsPrecision:
-		inMillis := *v
-		inMillis.Type = &types.Type{Kind: t.Kind, Precision: 3}
-		v = &inMillis
+	default:
+		if hasPrecision(t) && !e.knowsPrecision && t.Precision != 3 {
+			return appendInMillis(dst, v, i)
+		}
+		return appendQuoted(dst, v, i)
 	}
+}
+
+func appendQuoted(dst []byte, v *vec.Vector, i int) []byte {
 	return append(scalar.AppendText(append(dst, '"'), v, i), '"')
+}
+
+func appendInMillis(dst []byte, v *vec.Vector, i int) []byte {
+	inMillis := *v
+	inMillis.Type = &types.Type{Kind: v.Type.Kind, Precision: 3}
+	return appendQuoted(dst, &inMillis, i)
 }
 
 // appendKey writes a map's key, which must be a JSON string whatever its type.
