@@ -254,3 +254,31 @@ func TestRefusals(t *testing.T) {
 		f.refuses(why)
 	}
 }
+
+func TestGroupsThatOverflowAreDeadLetters(t *testing.T) {
+	const huge = 1 << 62
+	row := func(who string, n int64, minute int) string {
+		return fmt.Sprintf(`{"who":%q,"n":%d,"ts":"2026-01-01T00:%02d:00"}`, who, n, minute)
+	}
+	for name, groups := range map[string]string{
+		"tumble":  "tumble(t, ts, INTERVAL '1' MINUTE) GROUP BY window_start, window_end, who",
+		"hop":     "hop(t, ts, INTERVAL '1' MINUTE, INTERVAL '2' MINUTE) WHERE minute(window_end) = 1 GROUP BY window_start, window_end, who",
+		"session": "session(t, ts, INTERVAL '1' MINUTE) GROUP BY window_start, window_end, who",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFolder(t, `CREATE TABLE t (who VARCHAR, n BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH (path = 't.jsonl');
+INSERT INTO 'sums.csv' SELECT who, array_agg(n)[1] AS first, sum(n) AS total, count(*) AS n FROM `+groups)
+			f.append("t.jsonl", row("a", 1, 0), row("b", huge, 0), row("c", 5, 0), row("a", 2, 0))
+			f.must(f.catchUp(""))
+			f.append("t.jsonl", row("b", huge, 0), row("a", 0, 9))
+			f.must(f.catchUp(""))
+			f.must(f.catchUp(""))
+			f.expect("sums.csv", "who,first,total,n", "a,1,3,2", "c,5,5,1")
+			letters := f.read(filepath.Join(".pulsq", "p", deadLetterFile))
+			if windows := 1 + strings.Count(name, "hop"); strings.Count(letters, "\n") != windows ||
+				strings.Count(letters, "9223372036854775808 does not fit") != windows || strings.Count(letters, `"who":"b"`) != windows {
+				t.Errorf("the dead letters are %s", letters)
+			}
+		})
+	}
+}

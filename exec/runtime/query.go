@@ -30,7 +30,7 @@ type Config struct {
 	Progressive bool
 	// Analyze measures each operator's time.
 	Analyze bool
-	// Tolerant rejects the rows for which a filter, a projection or a computed column fails, rather than fail the query.
+	// Tolerant rejects the rows for which a filter, a projection, a computed column or the value of a group fails, rather than fail the query.
 	Tolerant bool
 	// Checkpoints is nil for a query that need not survive a restart.
 	Checkpoints *Checkpoints

@@ -8,6 +8,7 @@ import (
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/operator"
+	"github.com/pulsq/pulsq/exec/operator/group"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -29,15 +30,18 @@ type tolerantStateful struct {
 }
 
 func (q *Query) newTolerant(env *operator.Env, p plan.Node, emit operator.Emit) (_ operator.Operator, err error) {
-	switch p.(type) {
+	switch n := p.(type) {
 	case *plan.Filter, *plan.Project:
+	case *plan.Aggregate:
+		wider := *n
+		return newOperator(env, &wider, q.rejectFailedGroups(&wider.Calls, &wider.Out, emit))
+	case *plan.WindowAggregate:
+		wider := *n
+		return newOperator(env, &wider, q.rejectFailedGroups(&wider.Calls, &wider.Out, emit))
 	default:
 		return newOperator(env, p, emit)
 	}
-	t := &tolerant{query: q}
-	for _, column := range p.Inputs()[0].Columns() {
-		t.names = append(t.names, column.Name)
-	}
+	t := &tolerant{query: q, names: namesOf(p.Inputs()[0].Columns())}
 	t.Operator, err = newOperator(env, p, func(rows *vec.Batch) error {
 		t.emitted = true
 		return emit(rows)
@@ -63,6 +67,42 @@ func (t *tolerant) Push(input int, rows *vec.Batch) error {
 		return nil // It was rejected when it came.
 	}
 	return t.query.reject(Rejected{Why: operator.Failed, Cause: err, Rows: rows, Names: t.names})
+}
+
+func namesOf(columns []plan.Column) (names []string) {
+	for _, column := range columns {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
+// rejectFailedGroups adds group.Failure to an aggregate's calls and columns. It returns what takes that column off
+// again, and rejects the rows that have a reason in it.
+func (q *Query) rejectFailedGroups(calls *[]plan.Call, columns *[]plan.Column, emit operator.Emit) operator.Emit {
+	if len(*calls) == 0 {
+		return emit
+	}
+	names := namesOf(*columns)
+	*calls = append(slices.Clip(*calls), plan.Call{Func: group.Failure})
+	*columns = append(slices.Clip(*columns), plan.Column{Type: group.Failure.Result})
+	return func(wider *vec.Batch) error {
+		rows, reasons := &vec.Batch{Cols: wider.Cols[:len(names)], Len: wider.Len, Ops: wider.Ops}, wider.Cols[len(names)]
+		if len(reasons.Nulls) >= rows.Len && !slices.Contains(reasons.Nulls, false) {
+			return emit(rows)
+		}
+		sound := vec.NewBatch(rows.Types())
+		for i := range rows.Len {
+			if reasons.IsNull(i) {
+				sound.AppendRow(rows, i, rows.Op(i))
+			} else if !rows.Op(i).Retracts() {
+				cause := usererr.Dataf("%s", reasons.Strs[i])
+				if err := q.reject(Rejected{Why: operator.Failed, Cause: cause, Rows: rows, Row: i, Names: names}); err != nil {
+					return err
+				}
+			}
+		}
+		return emit(sound)
+	}
 }
 
 func part(rows *vec.Batch, from, to int) *vec.Batch {

@@ -62,7 +62,7 @@ type accumulators struct {
 func newAccumulators(calls []call, retracts bool) *accumulators {
 	a := &accumulators{calls: calls, retracts: retracts, passed: make([]*vec.Batch, len(calls))}
 	for _, c := range calls {
-		a.each = append(a.each, c.function.New(c.options))
+		a.each = append(a.each, c.newAccumulator())
 	}
 	return a
 }
@@ -238,7 +238,7 @@ func (a *accumulators) results(out []*vec.Vector, groups []int32) error {
 	out = out[len(out)-len(a.each):]
 	for c, each := range a.each {
 		if err := each.Result(out[c], groups); err != nil {
-			return err
+			return a.resultsAfter(err, out, groups)
 		}
 	}
 	return nil
