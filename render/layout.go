@@ -39,6 +39,8 @@ type column struct {
 	number, elastic bool
 	// widest is the widest value met so far, and width what the column was given.
 	widest, width int
+	// label starts the column's line in a vertical layout. It is made when it is first needed.
+	label string
 }
 
 func (c *column) natural() int { return max(c.widest, c.name.Width, 1) }
@@ -59,6 +61,8 @@ type Layout struct {
 	// The columns from first up to last are shown.
 	first, last int
 	vertical    bool
+	// rule is painted, and goes between cells.
+	rule string
 }
 
 // NewLayout returns a layout for a result's columns, after an __op__ column if withOp is set.
@@ -150,8 +154,10 @@ func (l *Layout) full() bool { return l.display.Width > 0 && l.Width() >= l.disp
 // fit gives each column the least it needs, then shares out the rest: to short texts, to names, to long texts.
 func (l *Layout) fit() {
 	l.last, l.vertical = len(l.columns), l.orientation == Vertical
+	l.rule = l.display.Paint(Faint, "│")
 	for i := range l.columns {
 		c := &l.columns[i]
+		c.label = ""
 		if c.width = c.least(); l.display.Width == 0 {
 			c.width = c.natural()
 		}
@@ -228,10 +234,13 @@ func (l *Layout) AppendRow(lines []string, row Row, number int64) []string {
 // line joins a row's cells. It does without tablewriter, which is some fifty times slower at it.
 func (l *Layout) line(row Row, style Style) string {
 	var line strings.Builder
-	rule := l.display.Paint(Faint, "│")
-	line.Grow(l.Width() + (len(l.columns)+1)*len(rule))
-	for i, c := range l.shown() {
-		cell := row[l.first+i]
+	rule, size := l.rule, l.Width()+(len(l.shown())+1)*len(l.rule)
+	for _, cell := range row[l.first:l.last] {
+		size += min(len(cell.Text)-cell.Width, 3*l.Width())
+	}
+	line.Grow(size)
+	for i := l.first; i < l.last; i++ {
+		c, cell := &l.columns[i], row[i]
 		if cell.Width > c.width {
 			cell.Text = Cut(cell.Text, c.width)
 			cell.Width = Width(cell.Text)

@@ -1,9 +1,12 @@
 package render
 
 import (
+	"encoding/binary"
+	"math"
 	"slices"
-	"sort"
 	"time"
+
+	"github.com/tidwall/btree"
 
 	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -17,30 +20,52 @@ const (
 )
 
 // Live is the current state of a result, folded from its changes, in the order in which it is shown.
+// No call's work grows with the number of rows held, so a large table holds up no key.
 type Live struct {
 	result exec.Result
 	order  []vec.SortKey
 	// byValue leads from an encoded row to the entries that hold it.
-	byValue map[string]*entry
-	// placed is in order; added have yet to be merged into it. Both may hold entries that are gone.
-	placed, added []*entry
-	size, gone    int
-	encoded       []byte
-	scratch       *vec.Batch
+	byValue  map[string]*entry
+	placed   *btree.BTreeG[place]
+	arrivals uint64
+	encoded  []byte
+	scratch  *vec.Batch
 }
 
 type entry struct {
 	// value is the encoded row, and before what it was until changed: "" for a new row.
 	value, before string
-	changed       time.Time
+	// rank is the row's sort key and then its number in order of arrival.
+	rank string
+	// changed is in nanoseconds since 1970, or zero.
+	changed int64
 	// twin is another entry with the same value.
 	twin *entry
-	gone bool
+}
+
+// place has the start of an entry's rank, which decides most comparisons without a visit to the entry.
+type place struct {
+	high, low uint64
+	*entry
+}
+
+func (e *entry) place() place {
+	var start [16]byte
+	copy(start[:], e.rank)
+	return place{binary.BigEndian.Uint64(start[:]), binary.BigEndian.Uint64(start[8:]), e}
+}
+
+func (p place) precedes(other place) bool {
+	if p.high != other.high {
+		return p.high < other.high
+	}
+	return p.low < other.low || p.low == other.low && p.rank < other.rank
 }
 
 // NewLive returns an empty Live. Without an ORDER BY rows are in the order of their key, times first.
 func NewLive(result exec.Result) *Live {
 	l := &Live{result: result, order: slices.Clone(result.Order), byValue: map[string]*entry{}, scratch: NewBatch(result)}
+	l.placed = btree.NewBTreeGOptions(place.precedes, btree.Options{NoLocks: true})
 	for _, wantTimes := range []bool{true, false} {
 		for _, c := range result.Key {
 			if result.Columns[c].Type.IsTimestamp() == wantTimes {
@@ -52,56 +77,68 @@ func NewLive(result exec.Result) *Live {
 }
 
 // Len returns the number of rows.
-func (l *Live) Len() int { return l.size }
+func (l *Live) Len() int { return l.placed.Len() }
 
 // GrowsAtEnd reports whether new rows are expected below the others, as they are in order of time or of arrival.
 func (l *Live) GrowsAtEnd() bool {
 	return len(l.order) == 0 || !l.order[0].Descending && l.result.Columns[l.order[0].Column].Type.IsTimestamp()
 }
 
-// Apply folds in changes that were made at a time.
+// Apply folds in changes that were made at a time, which may be zero.
 func (l *Live) Apply(changes *vec.Batch, at time.Time) {
-	var replaced *entry
-	for i := range changes.Len {
-		l.encoded = vec.EncodeRow(l.encoded[:0], changes.Cols, i)
-		switch op := changes.Op(i); {
-		case op.Retracts():
-			if replaced = l.take(vec.String(l.encoded)); op == vec.Delete {
-				replaced = nil
+	var changed int64
+	if !at.IsZero() {
+		changed = at.UnixNano()
+	}
+	for i := 0; i < changes.Len; i++ {
+		before := ""
+		if op := changes.Op(i); op.Retracts() {
+			old := l.take(changes, i)
+			if old == nil {
+				continue
 			}
-		case replaced != nil && l.keepsPlace(changes, i):
-			replaced.before, replaced.gone = replaced.value, false
-			l.gone--
-			l.put(replaced, at)
-			replaced = nil
-		default:
-			e := &entry{}
-			if replaced != nil {
-				e.before, replaced = replaced.value, nil
+			replaced := op == vec.UpdateBefore && i+1 < changes.Len
+			if replaced && vec.CompareBy(l.order, changes.Cols, i, changes.Cols, i+1) == 0 {
+				i, old.before, old.changed = i+1, old.value, changed
+				l.encoded = vec.EncodeRow(l.encoded[:0], changes.Cols, i)
+				l.put(old, string(l.encoded))
+				continue
 			}
-			l.put(e, at)
-			l.added = append(l.added, e)
+			if l.placed.Delete(old.place()); !replaced {
+				continue
+			}
+			i, before = i+1, old.value
 		}
-	}
-	if l.gone > max(l.size, vec.BatchRows) {
-		l.arrange()
+		l.add(&entry{before: before, changed: changed}, changes, i)
 	}
 }
 
-// keepsPlace reports whether row i sorts as the row before it does, which it replaces.
-func (l *Live) keepsPlace(changes *vec.Batch, i int) bool {
-	return vec.CompareBy(l.order, changes.Cols, i-1, changes.Cols, i) == 0
+func (l *Live) add(e *entry, rows *vec.Batch, i int) {
+	if len(l.result.Order) == 0 && l.Len() >= tidyRows {
+		l.order = nil
+	}
+	if l.encoded = vec.AppendSortKey(l.encoded[:0], l.order, rows.Cols, i); len(l.order) == 0 {
+		l.encoded = append(l.encoded, math.MaxUint8) // no sort key starts so high
+	}
+	l.arrivals++
+	l.encoded = binary.BigEndian.AppendUint64(l.encoded, l.arrivals)
+	rankBytes := len(l.encoded)
+	l.encoded = vec.EncodeRow(l.encoded, rows.Cols, i)
+	both := string(l.encoded)
+	e.rank = both[:rankBytes]
+	l.put(e, both[rankBytes:])
+	l.placed.Load(e.place())
 }
 
-func (l *Live) put(e *entry, at time.Time) {
-	e.value, e.changed = string(l.encoded), at
-	e.twin = l.byValue[e.value]
-	l.byValue[e.value] = e
-	l.size++
+func (l *Live) put(e *entry, value string) {
+	e.value, e.twin = value, l.byValue[value]
+	l.byValue[value] = e
 }
 
-func (l *Live) take(value string) *entry {
-	e := l.byValue[value]
+// take returns an entry that holds row i, and forgets that it does. The entry keeps its place.
+func (l *Live) take(rows *vec.Batch, i int) *entry {
+	l.encoded = vec.EncodeRow(l.encoded[:0], rows.Cols, i)
+	e := l.byValue[vec.String(l.encoded)]
 	if e == nil {
 		return nil
 	}
@@ -110,58 +147,18 @@ func (l *Live) take(value string) *entry {
 	} else {
 		l.byValue[e.twin.value] = e.twin
 	}
-	e.gone, e.twin = true, nil
-	l.size--
-	l.gone++
 	return e
 }
 
-// arrange drops the entries that are gone and merges in the new ones.
-func (l *Live) arrange() {
-	if l.gone > 0 {
-		isGone := func(e *entry) bool { return e.gone }
-		l.placed, l.added, l.gone = slices.DeleteFunc(l.placed, isGone), slices.DeleteFunc(l.added, isGone), 0
+func (l *Live) entries(from, to int) []*entry {
+	entries := make([]*entry, 0, to-from)
+	if first, ok := l.placed.GetAt(from); ok && from < to {
+		l.placed.Ascend(first, func(p place) bool {
+			entries = append(entries, p.entry)
+			return len(entries) < to-from
+		})
 	}
-	if len(l.result.Order) == 0 && l.size > tidyRows {
-		l.order = nil
-	}
-	added := l.added
-	l.added = nil
-	if len(l.order) == 0 || len(added) == 0 {
-		l.placed = append(l.placed, added...)
-		return
-	}
-	rows := l.decode(added)
-	ranks := make([]int, len(added))
-	for i := range ranks {
-		ranks[i] = i
-	}
-	slices.SortFunc(ranks, func(a, b int) int {
-		if order := vec.CompareBy(l.order, rows.Cols, a, rows.Cols, b); order != 0 {
-			return order
-		}
-		return a - b
-	})
-	merged, rest := make([]*entry, 0, l.size), l.placed
-	for _, i := range ranks {
-		after := func(p int) bool { return vec.CompareBy(l.order, l.decodeOne(rest[p].value).Cols, 0, rows.Cols, i) > 0 }
-		// Each look decodes a row, so the search starts near, where the place is when many rows are added.
-		reach := 1
-		for reach <= len(rest) && !after(reach-1) {
-			reach *= 2
-		}
-		n := reach/2 + sort.Search(min(reach-1, len(rest))-reach/2, func(p int) bool { return after(reach/2 + p) })
-		merged, rest = append(append(merged, rest[:n]...), added[i]), rest[n:]
-	}
-	l.placed = append(merged, rest...)
-}
-
-func (l *Live) decode(entries []*entry) *vec.Batch {
-	rows := NewBatch(l.result)
-	for _, e := range entries {
-		appendEncoded(rows, e.value)
-	}
-	return rows
+	return entries
 }
 
 // decodeOne returns a batch that is valid until the next call.
@@ -178,15 +175,18 @@ func appendEncoded(rows *vec.Batch, value string) {
 
 // Batch returns the rows from from up to to.
 func (l *Live) Batch(from, to int) *vec.Batch {
-	l.arrange()
-	return l.decode(l.placed[from:to])
+	rows := NewBatch(l.result)
+	for _, e := range l.entries(from, to) {
+		appendEncoded(rows, e.value)
+	}
+	return rows
 }
 
 // Rows formats the rows from from up to to, marking the cells that changed within ChangeGlow of now.
 func (l *Live) Rows(from, to int, now time.Time) []Row {
 	rows := Rows(l.Batch(from, to), 0, to-from, false)
-	for i, e := range l.placed[from:to] {
-		if now.Sub(e.changed) >= ChangeGlow {
+	for i, e := range l.entries(from, to) {
+		if now.Sub(time.Unix(0, e.changed)) >= ChangeGlow {
 			continue
 		}
 		var before Row

@@ -20,28 +20,35 @@ type Row []Cell
 
 // TextCell returns the cell that shows text.
 func TextCell(text string) Cell {
+	if width, ok := simpleWidth(text); ok {
+		return Cell{Text: text, Width: width}
+	}
 	text = Escape(text)
 	return Cell{Text: text, Width: Width(text)}
 }
 
 // Rows formats the rows of a batch from from up to to. With withOp, each starts with its kind of change.
 func Rows(batch *vec.Batch, from, to int, withOp bool) []Row {
-	rows := make([]Row, 0, to-from)
-	var text []byte
+	rows, cells := make([]Row, 0, to-from), make([]Cell, 0, (to-from)*(len(batch.Cols)+1))
+	var texts []byte
 	for i := from; i < to; i++ {
-		row := make(Row, 0, len(batch.Cols)+1)
+		first := len(cells)
 		if withOp {
-			row = append(row, TextCell(batch.Op(i).String()))
+			cells = append(cells, TextCell(batch.Op(i).String()))
 		}
 		for _, column := range batch.Cols {
 			if column.IsNull(i) {
-				row = append(row, Cell{Text: "NULL", Width: len("NULL"), Null: true})
+				cells = append(cells, Cell{Text: "NULL", Width: len("NULL"), Null: true})
 				continue
 			}
-			text = scalar.AppendText(text[:0], column, i)
-			row = append(row, TextCell(string(text)))
+			const usualText, block = 128, 16 << 10
+			if cap(texts) < usualText {
+				texts = make([]byte, 0, block)
+			}
+			text := scalar.AppendText(texts, column, i)
+			cells, texts = append(cells, TextCell(vec.String(text))), text[len(text):]
 		}
-		rows = append(rows, row)
+		rows = append(rows, cells[first:len(cells):len(cells)])
 	}
 	return rows
 }

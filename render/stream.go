@@ -56,8 +56,8 @@ func (s *Stream) Lines(batch *vec.Batch, from, to int, last bool) []string {
 	if len(rows) == 0 {
 		return nil
 	}
-	if s.Admit(rows) {
-		lines = s.end()
+	if lines = make([]string, 0, len(rows)); s.Admit(rows) {
+		lines = append(lines, s.end()...)
 	}
 	if last && s.count == 0 && len(rows) == 1 && s.orientation == Automatic && s.Cuts() {
 		s.vertical = true // a lone row has the room to be shown whole

@@ -19,7 +19,7 @@ const cutMark = "…"
 // Escape returns text that a terminal will show and not obey: control characters, marks that reorder text and
 // invalid bytes are written as escapes.
 func Escape(text string) string {
-	if isPlain(text) || !strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || isControl(r) }) {
+	if plainRun(text) == len(text) || !strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || isControl(r) }) {
 		return text
 	}
 	var out strings.Builder
@@ -68,28 +68,23 @@ func (w EscapingWriter) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-// isPlain reports whether text is all printable ASCII.
-func isPlain(text string) bool {
-	for i := range len(text) {
-		if text[i] < ' ' || text[i] > '~' {
-			return false
-		}
-	}
-	return true
-}
-
 // Width returns how many terminal cells text takes. Colours take none.
 func Width(text string) int {
-	if isPlain(text) {
-		return len(text)
+	if width, ok := simpleWidth(text); ok {
+		return width
 	}
 	return ansi.StringWidth(text)
 }
 
 // Cut shortens text to width cells, and marks it if anything was lost.
 func Cut(text string, width int) string {
-	if width > 0 && len(text) > width && isPlain(text[:width+1]) {
-		return text[:width-1] + cutMark
+	if cells, end := simpleRun(text, width-1); width > 0 {
+		// The mark fits after end. It is needed if what is left takes more than the room that is left.
+		if rest, more := simpleRun(text[end:], width+2); cells+rest > width {
+			return text[:end] + cutMark
+		} else if end+more == len(text) {
+			return text
+		}
 	}
 	return ansi.Truncate(text, width, cutMark)
 }

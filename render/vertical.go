@@ -15,6 +15,8 @@ const (
 	valueLines = 8
 )
 
+var recordRule = strings.Repeat("─", recordRuleWidth)
+
 // appendRecord appends a row as one field to a line, with long values wrapped.
 func (l *Layout) appendRecord(lines []string, row Row, number int64) []string {
 	d := l.display
@@ -25,26 +27,29 @@ func (l *Layout) appendRecord(lines []string, row Row, number int64) []string {
 	if d.Width > 0 {
 		nameWidth, ruleWidth = min(nameWidth, max(d.Width/3, 1)), min(ruleWidth, d.Width)
 	}
-	title := "── row " + strconv.FormatInt(number, 10) + " "
-	lines = append(lines, d.Paint(Faint, title+strings.Repeat("─", max(ruleWidth-utf8.RuneCountInString(title), 0))))
+	digits := strconv.FormatInt(number, 10)
+	rest := max(ruleWidth-utf8.RuneCountInString("── row  ")-len(digits), 0)
+	lines = append(lines, d.Paint(Faint, "── row "+digits+" "+recordRule[:rest*len("─")]))
 	for i, cell := range row {
-		name := l.columns[i].name.Text
-		if l.columns[i].name.Width > nameWidth {
-			name = Cut(name, nameWidth)
+		c := &l.columns[i]
+		if c.label == "" {
+			c.label = d.Paint(Bold, Pad(Cut(c.name.Text, nameWidth), nameWidth)) + d.Paint(Faint, " │ ")
 		}
-		name = d.Paint(Bold, Pad(name, nameWidth))
-		for _, part := range l.wrapValue(cell, max(d.Width-nameWidth-cellOverhead, 2)) {
-			lines = append(lines, name+d.Paint(Faint, " │ ")+d.Paint(cell.style(), part))
-			name = spaces(nameWidth)
+		room := max(d.Width-nameWidth-cellOverhead, 2)
+		if d.Width == 0 || cell.Width <= room {
+			lines = append(lines, c.label+d.Paint(cell.style(), cell.Text))
+			continue
+		}
+		label := c.label
+		for _, part := range l.wrapValue(cell, room) {
+			lines = append(lines, label+d.Paint(cell.style(), part))
+			label = spaces(nameWidth) + d.Paint(Faint, " │ ")
 		}
 	}
 	return lines
 }
 
 func (l *Layout) wrapValue(cell Cell, room int) []string {
-	if l.display.Width == 0 || cell.Width <= room {
-		return []string{cell.Text}
-	}
 	if l.orientation != Vertical {
 		cell.Text = Cut(cell.Text, room*valueLines)
 	}

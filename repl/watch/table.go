@@ -20,6 +20,8 @@ type folded struct {
 	rows *render.Live
 	held *vec.Batch
 	live bool
+	// torn says that changes have been shown since the last consistent moment, so holding more would gain nothing.
+	torn bool
 }
 
 func newFolded(result exec.Result) folded {
@@ -27,8 +29,9 @@ func newFolded(result exec.Result) folded {
 }
 
 func (f *folded) take(changes *vec.Batch) {
-	if f.held.AppendRange(changes, 0, changes.Len); f.held.Len >= heldChanges {
+	if f.held.AppendRange(changes, 0, changes.Len); f.torn || f.held.Len >= heldChanges {
 		f.settle()
+		f.torn = true
 	}
 }
 
@@ -40,6 +43,7 @@ func (f *folded) settle() {
 	}
 	f.rows.Apply(f.held, at)
 	f.held.Reset()
+	f.torn = false
 }
 
 func (f *folded) caughtUp() {
