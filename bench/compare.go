@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"os/exec"
 	"slices"
 	"time"
@@ -15,6 +16,8 @@ import (
 type contender struct {
 	name string
 	args []string
+	// stdin, if set, serves one run.
+	stdin io.Reader
 	// slow makes one run serve for both the check and the timing.
 	slow bool
 }
@@ -34,14 +37,18 @@ type cost struct {
 func (b *bench) measure(c contender, stdout io.Writer) (cost, error) {
 	var stderr bytes.Buffer
 	command := exec.CommandContext(b.ctx, c.args[0], c.args[1:]...)
-	command.Stdout, command.Stderr = stdout, &stderr
+	command.Stdin, command.Stdout, command.Stderr = c.stdin, stdout, &stderr
 	forgetOwnPeak()
 	start := time.Now()
 	if err := command.Run(); err != nil {
 		return cost{}, fmt.Errorf("%s: %w\n%.2000s", c.name, err, &stderr)
 	}
-	state := command.ProcessState
-	return cost{time.Since(start), state.UserTime() + state.SystemTime(), peakMemory(state)}, nil
+	return costOf(command.ProcessState, start), nil
+}
+
+// costOf returns the cost of a process that has just ended.
+func costOf(state *os.ProcessState, start time.Time) cost {
+	return cost{time.Since(start), state.UserTime() + state.SystemTime(), peakMemory(state)}
 }
 
 // wants reports whether the comparison with this title is to be run.

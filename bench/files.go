@@ -79,7 +79,7 @@ func runFiles(b *bench) error {
 		{"five columns out", someColumns, `inputs | select(.total > 100) | {id, ts, customer, amount: (.total * .quantity * 100 | round / 100), note}`},
 	} {
 		sql := fmt.Sprintf(job.sql, path)
-		if _, err := b.compare(job.title, b.query(sql), duck(sql), contender{"jq", []string{jq, "-nc", job.jq, path}, true}); err != nil {
+		if _, err := b.compare(job.title, b.query(sql), duck(sql), contender{name: "jq", args: []string{jq, "-nc", job.jq, path}, slow: true}); err != nil {
 			return err
 		}
 	}

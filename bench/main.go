@@ -28,7 +28,7 @@ type suite struct {
 var suites = []suite{
 	{"files", "JSON lines against DuckDB and jq, other row shapes, start-up and memory", runFiles},
 	{"analytics", "grouping, joins, windows and functions on JSON lines, against DuckDB", runAnalytics},
-	{"wide", "every format, function family, join, window and output form, on awkward inputs at two sizes", runWide},
+	{"wide", "every format, function family, join, window, output form, connector and interface, on awkward inputs at two sizes", runWide},
 	{"topics", "reading Pulsar topics, against pulsar-client-go's Reader, Pulsar SQL and Flink", runTopics},
 	{"live", "following topics: latency beside a bare Reader, idle CPU, and the memory of a windowed join", runLive},
 	{"pipeline", "topic to topic against a Reader and Producer loop, the cost of checkpoints, and restoring state", runPipeline},

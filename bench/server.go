@@ -55,8 +55,8 @@ func runServer(b *bench) error {
 	return nil
 }
 
-func (b *bench) serve() (url string, stop func(), err error) {
-	command := exec.CommandContext(b.ctx, b.pulsq, "serve", "--listen", "127.0.0.1:0")
+func (b *bench) serve(flags ...string) (url string, stop func() *os.ProcessState, err error) {
+	command := exec.CommandContext(b.ctx, b.pulsq, append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
 	log, err := command.StderrPipe()
 	if err == nil {
 		err = command.Start()
@@ -64,9 +64,10 @@ func (b *bench) serve() (url string, stop func(), err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	stop = func() {
+	stop = func() *os.ProcessState {
 		_ = command.Process.Kill()
 		_ = command.Wait()
+		return command.ProcessState
 	}
 	line, _ := bufio.NewReader(log).ReadString('\n')
 	url, listening := strings.CutPrefix(strings.TrimSpace(line), "listening on ")

@@ -14,9 +14,9 @@ import (
 	"github.com/twmb/avro/ocf"
 )
 
-// lineInput is a file of JSON lines that has one line for each share of rows, so that all are of a like size.
+// lineInput is a file that has one line for each share of rows, so that most are of a like size.
 type lineInput struct {
-	share int
+	share float64
 	line  func(dst []byte, random *rand.Rand, i, count int) []byte
 }
 
@@ -26,11 +26,9 @@ var lineInputs = map[string]lineInput{
 	"orders": {1, func(dst []byte, random *rand.Rand, i, count int) []byte {
 		return appendObject(dst, newOrder(random, i, count).members(), "")
 	}},
-	// Each row of keys has its own id and name, nine in ten have the same hot, and other is the id of any row.
-	"keys": {1, func(dst []byte, random *rand.Rand, i, count int) []byte {
-		hot := max(random.IntN(10_000)-9000, 0)
-		return fmt.Appendf(dst, `{"id":%d,"name":"%016x","hot":%d,"other":%d,"n":%d,"x":%.17e}`,
-			i, random.Uint64(), hot, random.IntN(count), random.IntN(1000), random.NormFloat64())
+	"keys": {1, appendKeys}, "millions": {0.25, appendKeys},
+	"statements": {250, func(dst []byte, _ *rand.Rand, i, _ int) []byte {
+		return fmt.Appendf(dst, "SELECT max(a) + %d AS n FROM (VALUES (1, 'x'), (2, 'y')) AS t (a, b) WHERE b <> 'z';", i)
 	}},
 	"foreign": {1, func(dst []byte, random *rand.Rand, i, _ int) []byte {
 		dst = fmt.Appendf(dst, `{"id":%d,"note":"`, i)
@@ -79,6 +77,13 @@ var lineInputs = map[string]lineInput{
 	}},
 }
 
+// appendKeys gives each row its own id and name. Nine in ten have the same hot, and other is the id of any row.
+func appendKeys(dst []byte, random *rand.Rand, i, count int) []byte {
+	hot := max(random.IntN(10_000)-9000, 0)
+	return fmt.Appendf(dst, `{"id":%d,"name":"%016x","hot":%d,"other":%d,"n":%d,"x":%.17e}`,
+		i, random.Uint64(), hot, random.IntN(count), random.IntN(1000), random.NormFloat64())
+}
+
 // copyOptions are DuckDB's options for writing an input in another format, by the file's ending.
 var copyOptions = map[string]string{
 	"csv": "FORMAT csv", "tsv": `FORMAT csv, DELIMITER '\t'`, "csv.gz": "FORMAT csv", "parquet": "FORMAT parquet",
@@ -87,28 +92,53 @@ var copyOptions = map[string]string{
 
 // inputs makes the files of the wide suite at one size, as they are needed.
 type inputs struct {
-	*bench
-	rows      int
-	reference *regexp.Regexp
+	*services
+	rows int
 }
 
-func newInputs(b *bench, rows int) *inputs {
-	return &inputs{b, rows, regexp.MustCompile(`\$[a-z][a-z.]*`)}
-}
+var reference = regexp.MustCompile(`\$([a-z]+)\.?([a-z.]*)`)
 
-// expand replaces each $name or $name.ending with the quoted path of that input.
+// expand replaces each $name or $name.ending with the quoted path of that input. In their place, $name.postgres,
+// $postgres and $http give the options of a table: one with that input's rows, a new one, and one that has every id.
 func (in *inputs) expand(sql string) (_ string, err error) {
-	return in.reference.ReplaceAllStringFunc(sql, func(reference string) string {
-		name, ending, _ := strings.Cut(reference[1:], ".")
-		path, failure := in.path(name, ending)
+	return reference.ReplaceAllStringFunc(sql, func(text string) string {
+		parts := reference.FindStringSubmatch(text)
+		text, failure := in.resolve(parts[1], parts[2])
 		err = errors.Join(err, failure)
-		return "'" + path + "'"
+		return text
 	}), err
+}
+
+func (in *inputs) resolve(name, ending string) (string, error) {
+	switch {
+	case name == "http":
+		return in.webTable(), nil
+	case name == "postgres":
+		return in.postgresTable("")
+	case ending == "postgres":
+		path, err := in.path(name, "")
+		if err != nil {
+			return "", err
+		}
+		return in.postgresTable(path)
+	}
+	path, err := in.path(name, ending)
+	return "'" + path + "'", err
+}
+
+// filesIn returns the names of the inputs that sql reads, once for each mention.
+func filesIn(sql string) (names []string) {
+	for _, parts := range reference.FindAllStringSubmatch(sql, -1) {
+		if _, isFile := lineInputs[parts[1]]; isFile {
+			names = append(names, parts[1])
+		}
+	}
+	return names
 }
 
 func (in *inputs) path(name, ending string) (string, error) {
 	input := lineInputs[name]
-	count := max(in.rows/input.share, 1)
+	count := max(int(float64(in.rows)/input.share), 1)
 	lines, err := in.generate(name, count, func(dst []byte, random *rand.Rand, i int) []byte { return input.line(dst, random, i, count) })
 	if ending == "" || err != nil {
 		return lines, err
