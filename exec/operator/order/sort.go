@@ -50,7 +50,8 @@ func ascending(columns []int) (keys []vec.SortKey) {
 // TieBreakers returns the terms that settle the ties which order leaves. Rows that come in the order of their tables
 // need none. Any other order differs between a snapshot and a followed query, so the rows' values decide.
 func TieBreakers(input plan.Node, order []vec.SortKey, partition []int) []vec.SortKey {
-	if hasFixedOrder(input) {
+	// A snapshot's top comes sorted, which a followed one cannot. That order is used only where there is no other.
+	if hasFixedOrder(input, len(order) == 0 || input.Stream().Live) {
 		return nil
 	}
 	var keys []vec.SortKey
@@ -62,14 +63,14 @@ func TieBreakers(input plan.Node, order []vec.SortKey, partition []int) []vec.So
 	return keys
 }
 
-func hasFixedOrder(node plan.Node) bool {
+func hasFixedOrder(node plan.Node, topsAreSorted bool) bool {
 	switch node := node.(type) {
 	case *plan.Sort, *plan.Recursive:
 		return true
 	case *plan.TopN:
-		return len(node.Partition) == 0 && !node.Live
+		return topsAreSorted && len(node.Partition) == 0 && !node.Live
 	case *plan.Aggregate, *plan.WindowAggregate, *plan.Join, *plan.TemporalJoin, *plan.Latest, *plan.Over, *plan.Match:
 		return false
 	}
-	return !slices.ContainsFunc(node.Inputs(), func(input plan.Node) bool { return !hasFixedOrder(input) })
+	return !slices.ContainsFunc(node.Inputs(), func(input plan.Node) bool { return !hasFixedOrder(input, topsAreSorted) })
 }
