@@ -31,7 +31,7 @@ var suites = []suite{
 	{"wide", "every format, function family, join, window, output form, connector and interface, on awkward inputs at two sizes", runWide},
 	{"topics", "reading Pulsar topics, against pulsar-client-go's Reader, Pulsar SQL and Flink", runTopics},
 	{"live", "following topics: latency beside a bare Reader, idle CPU, and the memory of a windowed join", runLive},
-	{"pipeline", "topic to topic against a Reader and Producer loop, the cost of checkpoints, and restoring state", runPipeline},
+	{"pipeline", "topic to topic against a Reader and Producer loop, the cost of checkpoints with and without state, and restoring state", runPipeline},
 	{"server", "pulsq serve through the JDBC driver, against Trino", runServer},
 	{"nexmark", "the Nexmark queries as streams, against Flink", runNexmark},
 }

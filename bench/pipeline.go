@@ -28,6 +28,14 @@ func runPipeline(b *bench) error {
 			return err
 		}
 	}
+	if err := b.compareStateful(dir); err != nil {
+		return err
+	}
+	if title := "following with state"; b.wants(title) {
+		if err := b.measureLag(title, dir); err != nil {
+			return err
+		}
+	}
 	if title := "restoring state"; b.wants(title) {
 		return b.measureRestore(title, dir)
 	}
@@ -108,7 +116,7 @@ func (b *bench) compareCopies(title, dir string) error {
 // measureRestore builds the state of a join, then times a start that has only one new row, which must find its match.
 func (b *bench) measureRestore(title, dir string) error {
 	left, right, out := filepath.Join(dir, "left.jsonl"), filepath.Join(dir, "right.jsonl"), filepath.Join(dir, "out.jsonl")
-	if err := errors.Join(writePaddedRows(left, b.rows), os.WriteFile(right, []byte("{\"id\":-1}\n"), 0o600)); err != nil {
+	if err := errors.Join(writePaddedRows(left, 0, b.rows), os.WriteFile(right, []byte("{\"id\":-1}\n"), 0o600)); err != nil {
 		return err
 	}
 	join := fmt.Sprintf("INSERT INTO '%s' SELECT l.id, l.pad FROM '%s' l JOIN '%s' r ON l.id = r.id", out, left, right)
@@ -146,13 +154,14 @@ func (b *bench) measureRestore(title, dir string) error {
 	return nil
 }
 
-func writePaddedRows(path string, rows int) error {
-	f, err := os.Create(path)
+// writePaddedRows appends the rows with ids from from up to to.
+func writePaddedRows(path string, from, to int) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriterSize(f, 1<<20)
-	for id := range rows {
+	for id := from; id < to; id++ {
 		fmt.Fprintf(out, "{\"id\":%d,\"pad\":\"x%0*d\"}\n", id, stateBytesPerRow-16, id)
 	}
 	return errors.Join(out.Flush(), f.Close())

@@ -42,6 +42,8 @@ type saver struct {
 	state   part
 	journal *partWriter
 	records *operator.Writer
+	// compaction is nil unless one is under way, or has yet to be adopted.
+	compaction *compaction
 	// pending is the bytes in the outputs' blocks.
 	pending int
 }
@@ -77,12 +79,16 @@ func (r *run) take(point runtime.Checkpoint) error {
 	}
 }
 
-// save extends the journal while that is under half the size of the state, and otherwise writes the whole state.
+// save extends the journal if it may, and otherwise writes the whole state.
 // A clean stop always does the latter, so that an edited pipeline has nothing to replay.
 func (r *run) save(point runtime.Checkpoint) error {
-	if r.journal != nil && r.journal.Size < r.state.Size/2 && !r.stopping.Load() && point.Extend() {
-		return r.store.cannotWrite(r.records.Flush())
+	if r.keepsJournal(point) && point.Extend() {
+		if err := r.records.Flush(); err != nil {
+			return r.store.cannotWrite(err)
+		}
+		return r.compact(point)
 	}
+	r.abandonCompaction()
 	point.Record(nil)
 	r.closeJournal()
 	started := time.Now()
@@ -101,6 +107,10 @@ func (r *run) save(point runtime.Checkpoint) error {
 		point.Postpone(max(saveShare*time.Since(started)-r.Settings.CheckpointInterval, 0))
 		return nil
 	}
+	return r.openJournal(point)
+}
+
+func (r *run) openJournal(point runtime.Checkpoint) error {
 	journal, err := r.store.create("journal", r.number)
 	if err == nil {
 		r.journal, r.records = journal, operator.NewWriter(journal)

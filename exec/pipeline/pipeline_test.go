@@ -282,3 +282,47 @@ INSERT INTO 'sums.csv' SELECT who, array_agg(n)[1] AS first, sum(n) AS total, co
 		})
 	}
 }
+
+// TestCompactedStateAndItsJournalResume crashes a pipeline whose last state was made beside the stream.
+func TestCompactedStateAndItsJournalResume(t *testing.T) {
+	f := newFolder(t, joinAndWindow)
+	folder, orders, paid := store{filepath.Join(".pulsq", "p")}, 0, []string{"id,who,cents"}
+	pay := func(id int) {
+		f.append("payments.jsonl", payment(id))
+		paid = append(paid, fmt.Sprintf("%d,customer-%d,%d", id, id%3, 100*id))
+	}
+	f.append("orders.jsonl", order(0, 0))
+	pay(0)
+	await, stop := f.follow()
+	// A state that was saved in line has the number of its journal.
+	for compacted := map[string]bool{}; len(compacted) < 3; {
+		for range 5 {
+			orders++
+			f.append("orders.jsonl", order(orders, 0))
+		}
+		pay(orders)
+		await(func(s Status) bool { return s.RowsWritten == int64(len(paid)-1) })
+		m, err := folder.read()
+		if f.must(err); strings.Replace(m.State.Name, "state", "journal", 1) != m.Journal.Name {
+			compacted[m.State.Name] = true
+		} else if orders > 5000 {
+			t.Fatal("no state was compacted")
+		}
+	}
+	blocker := folder.path(manifestFile + ".new")
+	await(func(Status) bool { return os.Mkdir(blocker, 0o700) == nil })
+	stop()
+	f.must(os.Remove(blocker))
+	for id := range orders {
+		if id%5 != 0 {
+			pay(id)
+		}
+	}
+	f.append("orders.jsonl", order(orders+1, 1))
+	f.must(f.catchUp(""))
+	f.expect("paid.csv", paid...)
+	f.expect("minutes.csv", "m,n,people,newest", fmt.Sprintf("0,%d,3,%d", orders+1, orders))
+	if parts := folder.parts(); len(parts) != 1 {
+		t.Errorf("a clean stop left %s", parts)
+	}
+}

@@ -64,6 +64,7 @@ func (p *runner) newRun(ctx context.Context) (r *run, detach func() bool) {
 
 func (r *run) close() {
 	r.fail(nil)
+	r.abandonCompaction()
 	r.closeJournal()
 	for _, hold := range r.holds {
 		if hold != nil {

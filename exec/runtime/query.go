@@ -83,7 +83,10 @@ func New(config Config) *Query {
 }
 
 // Run runs the query until its targets have ended, it fails, or ctx is done. Nothing it starts outlives the call.
-func (q *Query) Run(ctx context.Context) (err error) {
+func (q *Query) Run(ctx context.Context) error { return q.restored(ctx, q.run) }
+
+// restored builds the operators, gives them any saved state, calls use, and closes them.
+func (q *Query) restored(ctx context.Context, use func(context.Context) error) (err error) {
 	ctx, q.fail = context.WithCancelCause(ctx)
 	defer func() {
 		if recovered := recover(); recovered != nil {
@@ -101,6 +104,10 @@ func (q *Query) Run(ctx context.Context) (err error) {
 	if err := q.restore(); err != nil {
 		return err
 	}
+	return use(ctx)
+}
+
+func (q *Query) run(ctx context.Context) (err error) {
 	for _, s := range q.scans {
 		if s.node.ended {
 			continue
