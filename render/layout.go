@@ -62,7 +62,8 @@ type Layout struct {
 	first, last int
 	vertical    bool
 	// rule is painted, and goes between cells.
-	rule string
+	rule    string
+	scratch []byte
 }
 
 // NewLayout returns a layout for a result's columns, after an __op__ column if withOp is set.
@@ -83,7 +84,7 @@ func NewLayout(columns []exec.Column, withOp bool, display Display, orientation 
 // Clone returns a layout that can change without changing l.
 func (l *Layout) Clone() *Layout {
 	clone := *l
-	clone.columns = slices.Clone(l.columns)
+	clone.columns, clone.scratch = slices.Clone(l.columns), nil
 	return &clone
 }
 
@@ -233,12 +234,7 @@ func (l *Layout) AppendRow(lines []string, row Row, number int64) []string {
 
 // line joins a row's cells. It does without tablewriter, which is some fifty times slower at it.
 func (l *Layout) line(row Row, style Style) string {
-	var line strings.Builder
-	rule, size := l.rule, l.Width()+(len(l.shown())+1)*len(l.rule)
-	for _, cell := range row[l.first:l.last] {
-		size += min(len(cell.Text)-cell.Width, 3*l.Width())
-	}
-	line.Grow(size)
+	line := l.scratch[:0]
 	for i := l.first; i < l.last; i++ {
 		c, cell := &l.columns[i], row[i]
 		if cell.Width > c.width {
@@ -249,16 +245,20 @@ func (l *Layout) line(row Row, style Style) string {
 		if c.number {
 			before, after = after, before
 		}
-		line.WriteString(rule)
-		line.WriteString(spaces(before + 1))
-		line.WriteString(l.display.Paint(style.With(cell.style()), cell.Text))
-		line.WriteString(spaces(after))
+		line = appendSpaces(append(line, l.rule...), before+1)
+		line = appendSpaces(append(line, l.display.Paint(style.With(cell.style()), cell.Text)...), after+1)
 		if cell.Changed && !l.display.Color {
-			line.WriteByte('*')
-		} else {
-			line.WriteByte(' ')
+			line[len(line)-1] = '*'
 		}
 	}
-	line.WriteString(rule)
-	return line.String()
+	l.scratch = append(line, l.rule...)
+	return string(l.scratch)
+}
+
+func appendSpaces(dst []byte, n int) []byte {
+	const some = "                "
+	for ; n > len(some); n -= len(some) {
+		dst = append(dst, some...)
+	}
+	return append(dst, some...)[:len(dst)+max(n, 0)]
 }

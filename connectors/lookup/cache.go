@@ -30,18 +30,20 @@ func (c *cache) get(key string, now time.Time) ([][]byte, bool) {
 	return e.rows, ok && now.Before(e.expires)
 }
 
-func (c *cache) put(key string, rows [][]byte, expires time.Time) {
-	e := entry{rows, expires, len(key) + entryOverhead}
-	for _, row := range rows {
-		e.bytes += len(row)
-	}
+func (c *cache) put(keys []string, answers [][][]byte, expires time.Time) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	if c.entries == nil {
 		c.entries = map[string]entry{}
 	}
-	c.bytes += e.bytes - c.entries[key].bytes
-	c.entries[key] = e
+	for i, key := range keys {
+		e := entry{answers[i], expires, len(key) + entryOverhead}
+		for _, row := range e.rows {
+			e.bytes += len(row)
+		}
+		c.bytes += e.bytes - c.entries[key].bytes
+		c.entries[key] = e
+	}
 	for victim, old := range c.entries {
 		if c.bytes <= maxCacheBytes {
 			break

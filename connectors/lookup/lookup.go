@@ -4,9 +4,9 @@ package lookup
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pulsq/pulsq/catalog"
@@ -75,7 +75,9 @@ func (t *Table) Lookup(ctx context.Context, keyColumns []int, keys *vec.Batch, f
 	}
 	var matches []int32
 	for key, payloads := range answers {
-		matches = append(matches, slices.Repeat([]int32{int32(key)}, len(payloads))...)
+		for range payloads {
+			matches = append(matches, int32(key))
+		}
 	}
 	rows, err := t.decode(slices.Concat(answers...))
 	if err != nil {
@@ -101,19 +103,33 @@ func (t *Table) Lookup(ctx context.Context, keyColumns []int, keys *vec.Batch, f
 func (t *Table) answers(ctx context.Context, by []int, keys []*vec.Vector, n int) ([][][]byte, error) {
 	answers, now := make([][][]byte, n), t.Env.Clock.Now()
 	var missing []int
+	var names []string
 	var texts [][]string
+	name, ends := fmt.Append(nil, by), make([]int, len(keys))
+	columns := len(name)
 	for i := range n {
-		text := make([]string, len(keys))
+		// A name in the cache is the columns, then each value's text and where that ends.
+		name = name[:columns]
 		for c, key := range keys {
-			if text[c] = scalar.Text(key, i); key.Type.IsTimestamp() {
-				text[c] = string(scalar.AppendISO(nil, key, i))
+			if key.Type.IsTimestamp() {
+				name = scalar.AppendISO(name, key, i)
+			} else {
+				name = append(name, scalar.Text(key, i)...)
 			}
-			text[c] = strings.Clone(text[c])
+			ends[c] = len(name)
+		}
+		for _, end := range ends {
+			name = binary.LittleEndian.AppendUint32(name, uint32(end))
 		}
 		var cached bool
-		if answers[i], cached = t.cache.get(cacheKey(by, text), now); !cached {
-			missing, texts = append(missing, i), append(texts, text)
+		if answers[i], cached = t.cache.get(vec.String(name), now); cached {
+			continue
 		}
+		kept, text, from := string(name), make([]string, len(keys)), columns
+		for c, end := range ends {
+			text[c], from = kept[from:end], end
+		}
+		missing, names, texts = append(missing, i), append(names, kept), append(texts, text)
 	}
 	if len(missing) == 0 {
 		return answers, nil
@@ -123,14 +139,13 @@ func (t *Table) answers(ctx context.Context, by []int, keys []*vec.Vector, n int
 		return nil, err
 	}
 	for m, i := range missing {
-		if answers[i] = fetched[m]; t.Options.CacheTTL > 0 {
-			t.cache.put(cacheKey(by, texts[m]), fetched[m], now.Add(t.Options.CacheTTL))
-		}
+		answers[i] = fetched[m]
+	}
+	if t.Options.CacheTTL > 0 {
+		t.cache.put(names, fetched, now.Add(t.Options.CacheTTL))
 	}
 	return answers, nil
 }
-
-func cacheKey(by []int, key []string) string { return fmt.Sprintf("%d%q", by, key) }
 
 func (t *Table) fetchWithRetries(ctx context.Context, by []int, keys [][]string) ([][][]byte, error) {
 	const longestPause = 5 * time.Second

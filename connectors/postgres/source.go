@@ -52,9 +52,9 @@ func (s *source) fetch(ctx context.Context, keyColumns []int, keys [][]string) (
 		s.object(func(int) bool { return true }), strings.Join(arrays, ", "), strings.Join(names, ", "), s.name.Sanitize(), strings.Join(conditions, " AND ")), arguments...)
 	found := make([][][]byte, len(keys))
 	var position int
-	var row string
+	var row []byte
 	_, err := pgx.ForEachRow(rows, []any{&position, &row}, func() error {
-		found[position-1] = append(found[position-1], []byte(row))
+		found[position-1] = append(found[position-1], row)
 		return nil
 	})
 	return found, err

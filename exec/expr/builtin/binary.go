@@ -84,10 +84,11 @@ func fromUTF8(c *fn.Call, i int) (string, error) {
 	return validText(c.Args[0].Strs[i], replacement), nil
 }
 
+const hexDigits = "0123456789ABCDEF"
+
 func toHex(dst []byte, raw string) []byte {
-	const digits = "0123456789ABCDEF"
 	for _, b := range vec.Bytes(raw) {
-		dst = append(dst, digits[b>>4], digits[b&0xf])
+		dst = append(dst, hexDigits[b>>4], hexDigits[b&0xf])
 	}
 	return dst
 }

@@ -7,6 +7,7 @@ import (
 	fn "github.com/pulsq/pulsq/exec/expr/function"
 	"github.com/pulsq/pulsq/internal/scalar"
 	"github.com/pulsq/pulsq/internal/usererr"
+	"github.com/pulsq/pulsq/internal/vec"
 )
 
 func urlFunctions() []*fn.Definition {
@@ -110,14 +111,14 @@ func urlParameter(text, name string) (string, error) {
 
 // urlEncode follows HTML forms, which unlike net/url leave * alone and escape ~.
 func urlEncode(dst []byte, s string) []byte {
-	for i := range len(s) {
-		switch c := s[i]; {
-		case consistsOf(s[i:i+1], "-_.*"):
+	for _, c := range vec.Bytes(s) {
+		switch {
+		case isAlphanumeric(c) || c == '-' || c == '_' || c == '.' || c == '*':
 			dst = append(dst, c)
 		case c == ' ':
 			dst = append(dst, '+')
 		default:
-			dst = toHex(append(dst, '%'), s[i:i+1])
+			dst = append(dst, '%', hexDigits[c>>4], hexDigits[c&0xf])
 		}
 	}
 	return dst
