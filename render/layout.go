@@ -39,8 +39,6 @@ type column struct {
 	number, elastic bool
 	// widest is the widest value met so far, and width what the column was given.
 	widest, width int
-	// label starts the column's line in a vertical layout. It is made when it is first needed.
-	label string
 }
 
 func (c *column) natural() int { return max(c.widest, c.name.Width, 1) }
@@ -61,9 +59,6 @@ type Layout struct {
 	// The columns from first up to last are shown.
 	first, last int
 	vertical    bool
-	// rule is painted, and goes between cells.
-	rule    string
-	scratch []byte
 }
 
 // NewLayout returns a layout for a result's columns, after an __op__ column if withOp is set.
@@ -84,7 +79,7 @@ func NewLayout(columns []exec.Column, withOp bool, display Display, orientation 
 // Clone returns a layout that can change without changing l.
 func (l *Layout) Clone() *Layout {
 	clone := *l
-	clone.columns, clone.scratch = slices.Clone(l.columns), nil
+	clone.columns = slices.Clone(l.columns)
 	return &clone
 }
 
@@ -155,10 +150,8 @@ func (l *Layout) full() bool { return l.display.Width > 0 && l.Width() >= l.disp
 // fit gives each column the least it needs, then shares out the rest: to short texts, to names, to long texts.
 func (l *Layout) fit() {
 	l.last, l.vertical = len(l.columns), l.orientation == Vertical
-	l.rule = l.display.Paint(Faint, "│")
 	for i := range l.columns {
 		c := &l.columns[i]
-		c.label = ""
 		if c.width = c.least(); l.display.Width == 0 {
 			c.width = c.natural()
 		}
@@ -218,47 +211,61 @@ func (l *Layout) Frame() (head, foot []string) {
 		header[i] = c.name
 	}
 	rule := func(line string) string { return l.display.Paint(Faint, line) }
-	return []string{rule(lines[0]), l.line(header, Bold), rule(lines[2])}, []string{rule(lines[len(lines)-1])}
+	return []string{rule(lines[0]), string(l.appendLine(nil, header, Bold)), rule(lines[2])}, []string{rule(lines[len(lines)-1])}
 }
 
 // AppendRow appends the lines of a row that was admitted. Number counts the rows from 1.
 func (l *Layout) AppendRow(lines []string, row Row, number int64) []string {
-	if l.vertical {
-		return l.appendRecord(lines, row, number)
-	}
-	if len(row) == 0 {
-		return lines
-	}
-	return append(lines, l.line(row, Plain))
+	return append(lines, splitLines(l.appendRows(nil, []Row{row}, number))...)
 }
 
-// line joins a row's cells. It does without tablewriter, which is some fifty times slower at it.
-func (l *Layout) line(row Row, style Style) string {
-	line := l.scratch[:0]
+// appendRows is AppendRow for many rows, as text.
+func (l *Layout) appendRows(dst []byte, rows []Row, number int64) []byte {
+	if l.vertical {
+		return l.appendRecords(dst, rows, number)
+	}
+	for _, row := range rows {
+		if len(row) > 0 {
+			dst = append(l.appendLine(dst, row, Plain), '\n')
+		}
+	}
+	return dst
+}
+
+// appendLine joins a row's cells. It does without tablewriter, which is some fifty times slower at it.
+func (l *Layout) appendLine(dst []byte, row Row, style Style) []byte {
+	d := l.display
 	for i := l.first; i < l.last; i++ {
 		c, cell := &l.columns[i], row[i]
 		if cell.Width > c.width {
 			cell.Text = Cut(cell.Text, c.width)
 			cell.Width = Width(cell.Text)
 		}
-		before, after := 0, c.width-cell.Width
+		before, after := 0, max(c.width-cell.Width, 0)
 		if c.number {
 			before, after = after, before
 		}
-		line = appendSpaces(append(line, l.rule...), before+1)
-		line = appendSpaces(append(line, l.display.Paint(style.With(cell.style()), cell.Text)...), after+1)
-		if cell.Changed && !l.display.Color {
-			line[len(line)-1] = '*'
+		dst = appendSpaces(d.appendRule(dst), before+1)
+		dst = appendSpaces(d.appendPainted(dst, style.With(cell.style()), cell.Text), after+1)
+		if cell.Changed && !d.Color {
+			dst[len(dst)-1] = '*'
 		}
 	}
-	l.scratch = append(line, l.rule...)
-	return string(l.scratch)
+	return d.appendRule(dst)
 }
 
-func appendSpaces(dst []byte, n int) []byte {
-	const some = "                "
-	for ; n > len(some); n -= len(some) {
-		dst = append(dst, some...)
+func (d Display) appendRule(dst []byte) []byte {
+	if d.Color {
+		return d.appendPainted(dst, Faint, "│")
 	}
-	return append(dst, some...)[:len(dst)+max(n, 0)]
+	return append(dst, "│"...)
+}
+
+// appendSpaces goes a block at a time, as most runs are short.
+func appendSpaces(dst []byte, count int) []byte {
+	end := len(dst) + count
+	for len(dst) < end {
+		dst = append(dst, "                "...)
+	}
+	return dst[:end]
 }

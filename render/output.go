@@ -96,6 +96,16 @@ type encodedOutput struct {
 var _ exec.EncodedOutput = (*encodedOutput)(nil)
 
 func (o *encodedOutput) NewEncoder(result exec.Result) func(dst []byte, rows *vec.Batch) []byte {
+	encode := o.newWriter(result)
+	var trimmed vec.Batch
+	return func(dst []byte, rows *vec.Batch) []byte {
+		trimmed = *rows
+		trimmed.Cols = trimDecimals(rows.Cols)
+		return encode(dst, &trimmed)
+	}
+}
+
+func (o *encodedOutput) newWriter(result exec.Result) func(dst []byte, rows *vec.Batch) []byte {
 	if o.format != FormatJSONL {
 		return o.separated(result).AppendRows
 	}
@@ -146,7 +156,8 @@ type tableOutput struct {
 	orientation Orientation
 	stream      *Stream
 	held        *vec.Batch
-	line        []byte
+	cells       sheet
+	text        []byte
 }
 
 func (o *tableOutput) Begin(result exec.Result) error {
@@ -156,6 +167,9 @@ func (o *tableOutput) Begin(result exec.Result) error {
 }
 
 func (o *tableOutput) Rows(rows *vec.Batch) error {
+	if o.held.Len == 0 && rows.Len >= sampleRows {
+		return o.print(rows, false)
+	}
 	if o.held.AppendRange(rows, 0, rows.Len); o.held.Len < sampleRows {
 		return nil
 	}
@@ -163,16 +177,16 @@ func (o *tableOutput) Rows(rows *vec.Batch) error {
 }
 
 func (o *tableOutput) release(last bool) error {
-	lines := o.stream.Lines(o.held, 0, o.held.Len, last)
-	o.held.Reset()
-	if last {
-		lines = append(lines, o.stream.Finish()...)
+	defer o.held.Reset()
+	return o.print(o.held, last)
+}
+
+func (o *tableOutput) print(rows *vec.Batch, last bool) error {
+	if o.text = o.stream.appendRange(o.text[:0], &o.cells, rows, 0, rows.Len, last); last {
+		o.text = appendLines(o.text, o.stream.Finish()...)
 	}
-	for _, line := range lines {
-		o.line = append(append(o.line[:0], line...), '\n')
-		if _, err := o.Write(o.line); err != nil {
-			return err
-		}
+	if _, err := o.Write(o.text); err != nil {
+		return err
 	}
 	return o.buffer.Flush()
 }

@@ -1,6 +1,8 @@
 package render
 
 import (
+	"slices"
+
 	"github.com/pulsq/pulsq/internal/scalar"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -20,36 +22,51 @@ type Row []Cell
 
 // TextCell returns the cell that shows text.
 func TextCell(text string) Cell {
-	if width, ok := simpleWidth(text); ok {
-		return Cell{Text: text, Width: width}
+	width, ok := simpleWidth(text)
+	if !ok {
+		text = Escape(text)
+		width = Width(text)
 	}
-	text = Escape(text)
-	return Cell{Text: text, Width: Width(text)}
+	return Cell{Text: text, Width: width}
 }
 
 // Rows formats the rows of a batch from from up to to. With withOp, each starts with its kind of change.
 func Rows(batch *vec.Batch, from, to int, withOp bool) []Row {
-	rows, cells := make([]Row, 0, to-from), make([]Cell, 0, (to-from)*(len(batch.Cols)+1))
-	var texts []byte
-	for i := from; i < to; i++ {
+	return new(sheet).fill(batch, from, to, withOp)
+}
+
+// sheet is the memory of some formatted rows, which the next take over.
+type sheet struct {
+	rows  []Row
+	cells []Cell
+	text  []byte
+}
+
+func (s *sheet) fill(batch *vec.Batch, from, to int, withOp bool) []Row {
+	if from > 0 || to < batch.Len {
+		part := vec.NewBatch(batch.Types())
+		part.Slice(batch, from, to)
+		batch = part
+	}
+	columns := trimDecimals(batch.Cols)
+	rows, cells, text := s.rows[:0], slices.Grow(s.cells[:0], batch.Len*(len(columns)+1)), s.text[:0]
+	for i := range batch.Len {
 		first := len(cells)
 		if withOp {
 			cells = append(cells, TextCell(batch.Op(i).String()))
 		}
-		for _, column := range batch.Cols {
+		for _, column := range columns {
 			if column.IsNull(i) {
 				cells = append(cells, Cell{Text: "NULL", Width: len("NULL"), Null: true})
 				continue
 			}
-			const usualText, block = 128, 16 << 10
-			if cap(texts) < usualText {
-				texts = make([]byte, 0, block)
-			}
-			text := scalar.AppendText(texts, column, i)
-			cells, texts = append(cells, TextCell(vec.String(text))), text[len(text):]
+			start := len(text)
+			text = scalar.AppendText(text, column, i)
+			cells = append(cells, TextCell(vec.String(text[start:])))
 		}
-		rows = append(rows, cells[first:len(cells):len(cells)])
+		rows = append(rows, slices.Clip(cells[first:]))
 	}
+	s.rows, s.cells, s.text = rows, cells, text
 	return rows
 }
 

@@ -43,33 +43,35 @@ func (s *Stream) Resize(display Display) {
 
 // Lines returns the lines for the rows of a batch from from up to to. Last says that no more will follow.
 func (s *Stream) Lines(batch *vec.Batch, from, to int, last bool) []string {
-	var lines []string
+	return splitLines(s.appendRange(nil, new(sheet), batch, from, to, last))
+}
+
+// appendRange is Lines as text, with memory for the cells.
+func (s *Stream) appendRange(dst []byte, cells *sheet, batch *vec.Batch, from, to int, last bool) []byte {
 	if s.result.Text {
 		for _, text := range batch.Cols[0].Strs[from:to] {
 			for line := range strings.SplitSeq(text, "\n") {
-				lines = append(lines, Escape(line))
+				dst = appendLines(dst, Escape(line))
 			}
 		}
-		return lines
+		return dst
 	}
-	rows := Rows(batch, from, to, s.result.Updating)
+	rows := cells.fill(batch, from, to, s.result.Updating)
 	if len(rows) == 0 {
-		return nil
+		return dst
 	}
-	if lines = make([]string, 0, len(rows)); s.Admit(rows) {
-		lines = append(lines, s.end()...)
+	if s.Admit(rows) {
+		dst = appendLines(dst, s.end()...)
 	}
 	if last && s.count == 0 && len(rows) == 1 && s.orientation == Automatic && s.Cuts() {
 		s.vertical = true // a lone row has the room to be shown whole
 	}
-	if lines = append(lines, s.begin()...); s.gap > 0 {
-		lines, s.gap = append(lines, s.Mark(Warning, Count(s.gap, "row")+" not shown")), 0
+	if dst = appendLines(dst, s.begin()...); s.gap > 0 {
+		dst, s.gap = appendLines(dst, s.Mark(Warning, Count(s.gap, "row")+" not shown")), 0
 	}
-	for _, row := range rows {
-		s.count++
-		lines = s.AppendRow(lines, row, s.count)
-	}
-	return lines
+	dst = s.appendRows(dst, rows, s.count+1)
+	s.count += int64(len(rows))
+	return dst
 }
 
 // begin returns the head of the table, unless that has been given.

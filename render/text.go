@@ -97,6 +97,21 @@ func Wrap(text string, width int) []string { return strings.Split(ansi.Wrap(text
 
 func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 
+// appendLines appends lines, each with its line feed, and splitLines undoes that.
+func appendLines(dst []byte, lines ...string) []byte {
+	for _, line := range lines {
+		dst = append(append(dst, line...), '\n')
+	}
+	return dst
+}
+
+func splitLines(text []byte) []string {
+	if len(text) == 0 {
+		return nil
+	}
+	return strings.Split(string(text[:len(text)-1]), "\n")
+}
+
 // Style is the look of a piece of text, as the parameters of a terminal's graphic rendition.
 type Style string
 
@@ -136,5 +151,12 @@ func (d Display) Paint(style Style, text string) string {
 	if !d.Color || style == Plain || text == "" {
 		return text
 	}
-	return "\x1b[" + string(style) + "m" + text + "\x1b[m"
+	return string(d.appendPainted(nil, style, text))
+}
+
+func (d Display) appendPainted(dst []byte, style Style, text string) []byte {
+	if !d.Color || style == Plain || text == "" {
+		return append(dst, text...)
+	}
+	return append(append(append(append(append(dst, "\x1b["...), style...), 'm'), text...), "\x1b[m"...)
 }

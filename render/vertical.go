@@ -1,11 +1,13 @@
 package render
 
 import (
-	"strconv"
+	"iter"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/pulsq/pulsq/internal/scalar"
+	"github.com/pulsq/pulsq/internal/vec"
 )
 
 const (
@@ -15,10 +17,8 @@ const (
 	valueLines = 8
 )
 
-var recordRule = strings.Repeat("─", recordRuleWidth)
-
-// appendRecord appends a row as one field to a line, with long values wrapped.
-func (l *Layout) appendRecord(lines []string, row Row, number int64) []string {
+// appendRecords appends rows as one field to a line, with long values wrapped.
+func (l *Layout) appendRecords(dst []byte, rows []Row, number int64) []byte {
 	d := l.display
 	nameWidth, ruleWidth := 0, recordRuleWidth
 	for _, c := range l.columns {
@@ -27,31 +27,38 @@ func (l *Layout) appendRecord(lines []string, row Row, number int64) []string {
 	if d.Width > 0 {
 		nameWidth, ruleWidth = min(nameWidth, max(d.Width/3, 1)), min(ruleWidth, d.Width)
 	}
-	digits := strconv.FormatInt(number, 10)
-	rest := max(ruleWidth-utf8.RuneCountInString("── row  ")-len(digits), 0)
-	lines = append(lines, d.Paint(Faint, "── row "+digits+" "+recordRule[:rest*len("─")]))
-	for i, cell := range row {
-		c := &l.columns[i]
-		if c.label == "" {
-			c.label = d.Paint(Bold, Pad(Cut(c.name.Text, nameWidth), nameWidth)) + d.Paint(Faint, " │ ")
+	bar, labels := d.Paint(Faint, " │ "), make([]string, len(l.columns))
+	for i, c := range l.columns {
+		if c.name.Width > nameWidth {
+			c.name.Text = Cut(c.name.Text, nameWidth)
 		}
-		room := max(d.Width-nameWidth-cellOverhead, 2)
-		if d.Width == 0 || cell.Width <= room {
-			lines = append(lines, c.label+d.Paint(cell.style(), cell.Text))
-			continue
-		}
-		label := c.label
-		for _, part := range l.wrapValue(cell, room) {
-			lines = append(lines, label+d.Paint(cell.style(), part))
-			label = spaces(nameWidth) + d.Paint(Faint, " │ ")
+		labels[i] = d.Paint(Bold, Pad(c.name.Text, nameWidth)) + bar
+	}
+	room, rule := max(d.Width-nameWidth-cellOverhead, 2), strings.Repeat("─", ruleWidth)
+	var title []byte
+	for n, row := range rows {
+		title = append(scalar.AppendInt(append(title[:0], "── row "...), number+int64(n)), ' ')
+		titleWidth := len(title) - len("──") + 2
+		title = append(title, rule[:max(ruleWidth-titleWidth, 0)*len("─")]...)
+		dst = append(d.appendPainted(dst, Faint, vec.String(title)), '\n')
+		for i, cell := range row {
+			label := labels[i]
+			if d.Width == 0 || cell.Width <= room {
+				dst = append(d.appendPainted(append(dst, label...), cell.style(), cell.Text), '\n')
+				continue
+			}
+			for part := range l.wrapValue(cell.Text, room) {
+				dst = append(d.appendPainted(append(dst, label...), cell.style(), part), '\n')
+				label = spaces(nameWidth) + bar
+			}
 		}
 	}
-	return lines
+	return dst
 }
 
-func (l *Layout) wrapValue(cell Cell, room int) []string {
+func (l *Layout) wrapValue(text string, room int) iter.Seq[string] {
 	if l.orientation != Vertical {
-		cell.Text = Cut(cell.Text, room*valueLines)
+		text = Cut(text, room*valueLines)
 	}
-	return strings.Split(ansi.Hardwrap(cell.Text, room, true), "\n")
+	return strings.SplitSeq(ansi.Hardwrap(text, room, true), "\n")
 }

@@ -46,10 +46,15 @@ func learnWidth(r rune) int {
 // plainRun returns how many bytes of printable ASCII text starts with.
 func plainRun(text string) (n int) {
 	const ones = math.MaxUint64 / 0xff
-	for bytes := vec.Bytes(text); n+8 <= len(bytes); n += 8 {
-		if word := binary.LittleEndian.Uint64(bytes[n:]); (word|(word-' '*ones)|(word+ones))&(0x80*ones) != 0 {
-			break
-		}
+	plainAt := func(at int) bool {
+		word := binary.LittleEndian.Uint64(vec.Bytes(text)[at:])
+		return (word|(word-' '*ones)|(word+ones))&(0x80*ones) == 0
+	}
+	for n+8 <= len(text) && plainAt(n) {
+		n += 8
+	}
+	if n > 0 && n+8 > len(text) && plainAt(len(text)-8) {
+		return len(text)
 	}
 	for n < len(text) && text[n]-' ' <= '~'-' ' {
 		n++
@@ -73,6 +78,9 @@ func simpleRun(text string, most int) (cells, bytes int) {
 
 // simpleWidth returns the width of text, if all its characters are simple.
 func simpleWidth(text string) (int, bool) {
+	if plainRun(text) == len(text) {
+		return len(text), true
+	}
 	cells, bytes := simpleRun(text, math.MaxInt)
 	return cells, bytes == len(text)
 }
