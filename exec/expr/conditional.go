@@ -15,11 +15,38 @@ type filter struct {
 
 func newFilter(predicate Expr, env *Env) *filter {
 	f := &filter{}
-	for _, term := range Conjuncts(predicate) {
+	for _, term := range quickFirst(Conjuncts(predicate)) {
 		f.terms = append(f.terms, newBranch(term, env))
 	}
 	return f
 }
+
+// quickFirst orders the terms of an AND or an OR so that fewer rows reach a slow one. Only a term that cannot fail
+// moves ahead, so whatever guards another still does.
+func quickFirst(terms []Expr) []Expr {
+	isSlow := func(term Expr) bool {
+		return Any(term, func(e Expr) bool {
+			call, ok := e.(*Call)
+			return ok && call.overload != nil && call.overload.Slow
+		})
+	}
+	first := slices.IndexFunc(terms, isSlow)
+	if first < 0 {
+		return terms
+	}
+	ahead, behind := slices.Clone(terms[:first]), []Expr(nil)
+	for _, term := range terms[first:] {
+		if isSlow(term) || CanFail(term) || Any(term, isTry) {
+			behind = append(behind, term)
+		} else {
+			ahead = append(ahead, term)
+		}
+	}
+	return append(ahead, behind...)
+}
+
+// isTry finds the calls that hide a failure, but not the time that it takes or a limit that it meets.
+func isTry(e Expr) bool { return AsCall(e, OpTry) != nil }
 
 func (f *filter) choose(in *vec.Batch, rows []int32) ([]int32, error) {
 	f.chosen = slices.Grow(f.chosen[:0], len(rows))
@@ -92,7 +119,7 @@ type logicNode struct {
 
 func newLogicNode(call *Call, env *Env) *logicNode {
 	n := &logicNode{decisive: call.Name == OpOr, out: vec.New(types.Boolean)}
-	for _, term := range call.Args {
+	for _, term := range quickFirst(call.Args) {
 		n.terms = append(n.terms, newBranch(term, env))
 	}
 	return n

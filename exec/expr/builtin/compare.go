@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	fn "github.com/pulsq/pulsq/exec/expr/function"
+	"github.com/pulsq/pulsq/exec/expr/search"
 	"github.com/pulsq/pulsq/internal/int128"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/usererr"
@@ -45,6 +46,9 @@ func comparison(r relation) fn.Impl {
 		case vec.Floats:
 			return orderedComparison[float64](r)
 		case vec.Strs:
+			if constant := slices.IndexFunc(s.Constants, isSet); constant >= 0 && (r == equal || r == less|greater) {
+				return textEquality(1-constant, s.Constants[constant].Strs[0], r == equal)
+			}
 			return orderedComparison[string](r)
 		case vec.Instants:
 			return instantComparison(r)
@@ -57,6 +61,23 @@ func comparison(r relation) fn.Impl {
 			return totalComparison(r)
 		}
 	}).Fast()
+}
+
+// isSet reports whether a site's argument is a constant other than NULL.
+func isSet(constant *vec.Vector) bool { return constant != nil && !constant.IsNull(0) }
+
+// textEquality compares argument k with a constant.
+func textEquality(k int, constant string, wanted bool) fn.Impl {
+	return fn.Batch(func(c *fn.Call) error {
+		out := fn.Results[bool](c)
+		clear(out)
+		if search.MarkEqual(out, fn.Arg[string](c, k), constant); !wanted {
+			for i, same := range out {
+				out[i] = !same
+			}
+		}
+		return nil
+	})
 }
 
 func wideComparison(r relation) fn.Impl {
@@ -249,9 +270,14 @@ func In(list *vec.Vector) fn.Impl {
 		x, out := c.Args[0], fn.Results[bool](c)
 		switch plain := !hasNull && list.Len() <= short; {
 		case plain && x.Layout == vec.Ints:
-			markMembers(out, x.Ints, list.Ints)
+			for i := range out {
+				out[i] = slices.Contains(list.Ints, x.Ints[i])
+			}
 		case plain && x.Layout == vec.Strs:
-			markMembers(out, x.Strs, list.Strs)
+			clear(out)
+			for _, member := range list.Strs {
+				search.MarkEqual(out, x.Strs[:len(out)], member)
+			}
 		default:
 			for i := range out {
 				if out[i] = !isNaN(x, i) && set.Find(x, i) >= 0; hasNull && !out[i] {
@@ -261,12 +287,6 @@ func In(list *vec.Vector) fn.Impl {
 		}
 		return nil
 	}).Fast()
-}
-
-func markMembers[T comparable](out []bool, values, members []T) {
-	for i := range out {
-		out[i] = slices.Contains(members, values[i])
-	}
 }
 
 func outOfRange(what string, t *types.Type) error {

@@ -131,7 +131,7 @@ func parsing[T any](k int, parse func(string) (T, error), row func(c *fn.Call, i
 			}
 			return row(c, i, parsed)
 		})
-	})
+	}).Slowly()
 }
 
 // parsingBuild is parsing for a function that makes text, as for fn.Build.
@@ -145,7 +145,7 @@ func parsingBuild[T any](k int, parse func(string) (T, error), row func(dst []by
 			}
 			return row(dst, c, i, parsed)
 		})
-	})
+	}).Slowly()
 }
 
 // intOr returns argument k, or fallback if the call has no such argument.

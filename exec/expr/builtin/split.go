@@ -16,7 +16,15 @@ func splitFunctions() []*fn.Definition {
 		define("split", "The parts between delimiters; with a limit, the last part holds the rest.", "split('a,b,c', ',')",
 			on("varchar, varchar -> array(varchar)", fn.Rows(split)), on("varchar, varchar, bigint -> array(varchar)", fn.Rows(split))),
 		define("split_part", "The nth part between delimiters, counted from 1, or NULL.", "split_part('a,b,c', ',', 2)",
-			on("varchar, varchar, bigint -> varchar", fn.Batch(splitParts))),
+			on("varchar, varchar, bigint -> varchar", fn.PerSite(func(s *fn.Site) fn.Impl {
+				if delimiter, n := s.Constants[1], s.Constants[2]; isSet(delimiter) && isSet(n) && len(delimiter.Strs[0]) == 1 && n.Ints[0] > 0 {
+					return fn.Batch(func(c *fn.Call) error {
+						search.Fields(fn.Results[string](c), fn.Arg[string](c, 0), delimiter.Strs[0][0], n.Ints[0], c.Out.SetNull)
+						return nil
+					})
+				}
+				return fn.Batch(splitParts)
+			}))),
 		define("split_to_map", "A map from text, given what parts the entries and what parts a key from its value.", "split_to_map('a=1,b=2', ',', '=')",
 			on("varchar, varchar, varchar -> map(varchar, varchar)", fn.Rows(func(c *fn.Call, i int) error {
 				if err := splitPairs(c, i, c.Out.Children[0], c.Out.Children[1]); err != nil {

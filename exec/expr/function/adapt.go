@@ -58,6 +58,12 @@ func (m Impl) Fast() Impl {
 	return m.Safe()
 }
 
+// Slowly declares that the function is slow.
+func (m Impl) Slowly() Impl {
+	m.Slow = true
+	return m
+}
+
 // WithNulls declares that the kernel handles NULL arguments itself.
 func (m Impl) WithNulls() Impl {
 	m.TakesNulls = true

@@ -70,6 +70,8 @@ type Impl struct {
 	TakesNulls bool
 	// Cheap is set if running on a row costs less than picking the row out.
 	Cheap bool
+	// Slow is set if a row costs many times what it does in most functions.
+	Slow bool
 }
 
 // Site is what is known of a call before it runs.

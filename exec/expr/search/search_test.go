@@ -28,3 +28,35 @@ func TestAgreesWithPackageStrings(t *testing.T) {
 		}
 	}
 }
+
+func TestColumnsAgreeWithPackageStrings(t *testing.T) {
+	defer func(has bool) { hasFirstPlaces = has }(hasFirstPlaces)
+	r, usable := rand.New(rand.NewPCG(3, 4)), hasFirstPlaces
+	for round := range 600 {
+		hasFirstPlaces = usable && round%3 > 0
+		// The texts are cut from one of several pages, so that some lie across their ends.
+		pages, letters, longest := make([]byte, 3<<12), 1+r.IntN(12), 1+r.IntN(1+r.IntN(140))
+		for i := range pages {
+			pages[i] = "/aaaaaaaaaa\xff"[r.IntN(letters)]
+		}
+		whole, texts := string(pages), make([]string, r.IntN(600))
+		for i := range texts {
+			texts[i] = whole[r.IntN(len(whole)-longest):][:r.IntN(longest+1)]
+		}
+		n, wanted := 1+r.IntN(1+r.IntN(70)), whole[:r.IntN(min(longest, 18)+1)]
+		fields, missing, marks := make([]string, len(texts)), make([]bool, len(texts)), make([]bool, len(texts))
+		for i := 0; i < len(marks); i += 7 {
+			marks[i] = true
+		}
+		Fields(fields, texts, '/', int64(n), func(i int) { missing[i] = true })
+		MarkEqual(marks, texts, wanted)
+		for i, s := range texts {
+			if want := strings.Split(s, "/"); missing[i] != (n > len(want)) || !missing[i] && fields[i] != want[n-1] {
+				t.Fatalf("field %d of %q is %q, missing %t", n, s, fields[i], missing[i])
+			}
+			if marks[i] != (s == wanted || i%7 == 0) {
+				t.Fatalf("%q against %q is %t", s, wanted, marks[i])
+			}
+		}
+	}
+}
