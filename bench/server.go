@@ -36,7 +36,7 @@ func runServer(b *bench) error {
 	}{
 		{"a small query over JDBC", "SELECT n % 3, count(*) FROM UNNEST(sequence(1, 100)) t(n) GROUP BY 1", 200, 51},
 		{"a million rows over JDBC", "SELECT a * 1000 + b, 'customer-' || CAST(b AS varchar), a / 4e0, b % 2 = 0 " +
-			"FROM UNNEST(sequence(0, 999)) x(a), UNNEST(sequence(0, 999)) y(b)", 4, b.runs},
+			"FROM UNNEST(sequence(0, 999)) x(a), UNNEST(sequence(0, 999)) y(b)", 10, 3*b.runs + 2},
 	} {
 		fmt.Println(q.title)
 		var took [2]time.Duration

@@ -135,7 +135,7 @@ func (q *query) results(r *request, state string, next int) results {
 func (p *page) fill(answer results, rows []byte) {
 	body, _ := json.Marshal(answer) // it holds nothing that JSON cannot
 	if p.body = [][]byte{body}; len(rows) > 0 {
-		p.body = [][]byte{body[:len(body)-1], []byte(`,"data":[`), rows[1:], []byte("]}")}
+		p.body = [][]byte{body[:len(body)-1], []byte(`,"data":[`), rows[:len(rows)-1], []byte("]}")}
 	}
 }
 

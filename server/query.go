@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pulsq/pulsq/catalog"
+	"github.com/pulsq/pulsq/connectors/format/json"
 	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -45,7 +46,7 @@ type query struct {
 	// changed is closed, and replaced, when the fields below change in a way that may be waited for.
 	changed chan struct{}
 	columns []column
-	// rows are encoded, each after a comma. due says that they should not wait for more.
+	// rows are encoded, each with a comma after it. due says that they should not wait for more.
 	rows     []byte
 	due      bool
 	warnings []warning
@@ -100,7 +101,7 @@ func (q *query) Begin(result exec.Result) error {
 
 // NewEncoder implements exec.EncodedOutput.
 func (q *query) NewEncoder(result exec.Result) func([]byte, *vec.Batch) []byte {
-	return (&rowEncoder{withOp: result.Updating, knowsPrecision: q.knowsPrecision}).appendRows
+	return json.NewArrayWriter(len(result.Columns), result.Updating, (&valueEncoder{knowsPrecision: q.knowsPrecision}).appendValue).AppendRows
 }
 
 // Rows implements exec.Output.
@@ -159,9 +160,9 @@ func (q *query) finish(text string, o outcome) {
 		case o.err != nil:
 			q.failure = errorOf(o.err, text)
 		case o.writes:
-			q.columns, q.rows = []column{newColumn("rows", types.BigInt, true)}, []byte(",["+strconv.FormatInt(o.summary.Written, 10)+"]")
+			q.columns, q.rows = []column{newColumn("rows", types.BigInt, true)}, []byte("["+strconv.FormatInt(o.summary.Written, 10)+"],")
 		case q.columns == nil:
-			q.columns, q.rows = []column{newColumn("result", types.Boolean, true)}, []byte(",[true]")
+			q.columns, q.rows = []column{newColumn("result", types.Boolean, true)}, []byte("[true],")
 		}
 	})
 }

@@ -9,26 +9,14 @@ import (
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
-// rowEncoder writes rows in the protocol's JSON forms.
-type rowEncoder struct {
-	withOp, knowsPrecision bool
-	scratch                []byte
-}
-
-// appendRows puts a comma before each row.
-func (e *rowEncoder) appendRows(dst []byte, rows *vec.Batch) []byte {
-	for i := range rows.Len {
-		dst = append(dst, ",["...)
-		if e.withOp {
-			dst = append(json.AppendString(dst, rows.Op(i).String()), ',')
-		}
-		dst = e.appendFields(dst, rows.Cols, i)
-	}
-	return dst
+// valueEncoder writes values in the protocol's JSON forms.
+type valueEncoder struct {
+	knowsPrecision bool
+	scratch        []byte
 }
 
 // appendFields ends an array that has been begun.
-func (e *rowEncoder) appendFields(dst []byte, columns []*vec.Vector, i int) []byte {
+func (e *valueEncoder) appendFields(dst []byte, columns []*vec.Vector, i int) []byte {
 	for _, v := range columns {
 		dst = append(e.appendValue(dst, v, i), ',')
 	}
@@ -42,7 +30,7 @@ func closed(dst []byte, bracket byte) []byte {
 	return append(dst, bracket)
 }
 
-func (e *rowEncoder) appendValue(dst []byte, v *vec.Vector, i int) []byte {
+func (e *valueEncoder) appendValue(dst []byte, v *vec.Vector, i int) []byte {
 	if v.IsNull(i) {
 		return append(dst, "null"...)
 	}
@@ -88,7 +76,7 @@ func appendInMillis(dst []byte, v *vec.Vector, i int) []byte {
 }
 
 // appendKey writes a map's key, which must be a JSON string whatever its type.
-func (e *rowEncoder) appendKey(dst []byte, v *vec.Vector, i int) []byte {
+func (e *valueEncoder) appendKey(dst []byte, v *vec.Vector, i int) []byte {
 	start := len(dst)
 	if dst = e.appendValue(dst, v, i); dst[start] == '"' {
 		return dst

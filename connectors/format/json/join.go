@@ -1,6 +1,7 @@
 package json
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/pulsq/pulsq/internal/scalar"
@@ -36,11 +37,15 @@ type tile struct {
 	// valued has the places of the parts that have values.
 	valued   []int
 	narrowed []int64
+	// ending has the two bytes that close a row.
+	ending uint16
+	// spell, if set, stands in for AppendValue on all but integers and VARCHAR.
+	spell Speller
 }
 
-// newTile returns a tile for members with these labels.
-func newTile(labels [][]byte) *tile {
-	t, before, none := &tile{}, byte('{'), make([]int, tileRows)
+// newTile returns a tile for members with these labels, between an opening byte and two closing ones.
+func newTile(labels [][]byte, before byte, ending string) *tile {
+	t, none := &tile{ending: binary.LittleEndian.Uint16([]byte(ending))}, make([]int, tileRows)
 	for _, label := range labels {
 		for piece := range slices.Chunk(append([]byte{before}, label...), blockSize) {
 			p := part{text: make([]byte, 0, blockSize), starts: none, ends: none}
@@ -54,24 +59,31 @@ func newTile(labels [][]byte) *tile {
 	return t
 }
 
-// appendTile appends the lines for the rows from from up to to.
-func (w *Writer) appendTile(dst []byte, rows *vec.Batch, from, to int) []byte {
-	t, columns := w.tile, w.tile.valued
-	if w.withOp {
+// appendRows leaves the rows that join cannot write to appendRow.
+func (t *tile) appendRows(dst []byte, rows *vec.Batch, withOp bool, appendRow func([]byte, *vec.Batch, int) []byte) []byte {
+	for from := 0; from < rows.Len; from += tileRows {
+		to := min(from+tileRows, rows.Len)
+		t.setAll(rows, from, to, withOp)
+		for i := from; i < to; i++ {
+			dst = slices.Grow(dst, partRoom*len(t.parts))
+			written, stop := join(dst[len(dst):cap(dst)], t.parts, i-from, to-from, t.ending)
+			if dst, i = dst[:len(dst)+written], from+stop; i < to {
+				dst = append(appendRow(dst, rows, i), byte(t.ending>>8))
+			}
+		}
+	}
+	return dst
+}
+
+func (t *tile) setAll(rows *vec.Batch, from, to int, withOp bool) {
+	columns := t.valued
+	if withOp {
 		t.parts[columns[0]].setOps(rows, from, to)
 		columns = columns[1:]
 	}
 	for c, place := range columns {
 		t.set(&t.parts[place], rows.Cols[c], from, to)
 	}
-	for i := from; i < to; i++ {
-		dst = slices.Grow(dst, partRoom*len(t.parts))
-		written, stop := join(dst[len(dst):cap(dst)], t.parts, i-from, to-from)
-		if dst, i = dst[:len(dst)+written], from+stop; i < to {
-			dst = append(w.AppendRow(dst, rows, i), '\n')
-		}
-	}
-	return dst
 }
 
 // begin empties the part, and makes places for count values.
@@ -107,13 +119,15 @@ func (t *tile) set(p *part, v *vec.Vector, from, to int) {
 		return
 	}
 	switch p.begin(to - from); {
+	case t.spell != nil && !v.Type.IsInteger():
+		p.end(0, appendValues(p.text, p.ends, v, from, t.spell))
 	case v.Type.IsInteger() || v.Type.Kind == types.KindDecimal:
 		t.setNumbers(p, v, from, to)
 		p.setNulls(nulls)
 	case v.Type.IsTimestamp() && !slices.Contains(nulls, true):
 		p.end(0, appendTimestamps(p.text, p.ends, v, from))
 	default:
-		p.end(0, appendValues(p.text, p.ends, v, from))
+		p.end(0, appendValues(p.text, p.ends, v, from, AppendValue))
 	}
 }
 
@@ -190,9 +204,9 @@ func (t *tile) unscaled(v *vec.Vector, from, to int) []int64 {
 	return narrowed
 }
 
-func appendValues(text []byte, ends []int, v *vec.Vector, from int) []byte {
+func appendValues(text []byte, ends []int, v *vec.Vector, from int, spell Speller) []byte {
 	for i := range ends {
-		text = AppendValue(text, v, from+i)
+		text = spell(text, v, from+i)
 		ends[i] = len(text)
 	}
 	return text

@@ -43,8 +43,8 @@
 
 #define NEXT_PART ADDQ $part__size, PART; CMPQ PART, PARTS; JNE part
 
-// func join(dst []byte, parts []part, from, to int) (written, stop int)
-TEXT ·join(SB), NOSPLIT, $64-80
+// func join(dst []byte, parts []part, from, to int, ending uint16) (written, stop int)
+TEXT ·join(SB), NOSPLIT, $64-88
 	PREPARE_SPECIAL
 	SPLAT(0x20, X11, QUOTES)
 	MOVQ   dst_base+0(FP), OUT
@@ -82,7 +82,8 @@ copied:
 	NEXT_PART
 
 lineEnds:
-	MOVW $0x0a7d, (OUT) // }\n
+	MOVW ending+64(FP), AX
+	MOVW AX, (OUT)
 	ADDQ $2, OUT
 	INCQ ROW
 
@@ -96,8 +97,8 @@ row:
 
 done:
 	SUBQ dst_base+0(FP), LINE
-	MOVQ LINE, written+64(FP)
-	MOVQ ROW, stop+72(FP)
+	MOVQ LINE, written+72(FP)
+	MOVQ ROW, stop+80(FP)
 	VZEROUPPER
 	RET
 

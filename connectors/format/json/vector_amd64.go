@@ -44,7 +44,7 @@ func findLineEnds(data []byte, ends *[maxLineEnds]int, wanted int) (found, scann
 func spellNumbers(p *part, numbers []int64, s *slotShape) (count int)
 
 // join writes the lines for the rows from from up to to at the start of dst, and returns the row at which it stopped.
-// It stops at a row that needs an escape, or that might not fit.
+// It stops at a row that needs an escape, or that might not fit. Each row ends with the two bytes of ending.
 //
 //go:noescape
-func join(dst []byte, parts []part, from, to int) (written, stop int)
+func join(dst []byte, parts []part, from, to int, ending uint16) (written, stop int)

@@ -12,4 +12,4 @@ func readNumbers([]int64, *values, *spelling) int            { panic("no vector 
 func readTimes([]int64, *values, *spelling) int              { panic("no vector instructions") }
 func findLineEnds([]byte, *[maxLineEnds]int, int) (int, int) { panic("no vector instructions") }
 func spellNumbers(*part, []int64, *slotShape) int            { panic("no vector instructions") }
-func join([]byte, []part, int, int) (int, int)               { panic("no vector instructions") }
+func join([]byte, []part, int, int, uint16) (int, int)       { panic("no vector instructions") }

@@ -63,7 +63,7 @@ func NewWriter(columns []Column, withOp bool) *Writer {
 		if withOp {
 			labels = slices.Insert(slices.Clone(labels), 0, newLabel(OpColumn))
 		}
-		w.tile = newTile(labels)
+		w.tile = newTile(labels, '{', "}\n")
 	}
 	return w
 }
@@ -71,10 +71,7 @@ func NewWriter(columns []Column, withOp bool) *Writer {
 // AppendRows appends a line for each row.
 func (w *Writer) AppendRows(dst []byte, rows *vec.Batch) []byte {
 	if hasVectors && w.tile != nil {
-		for from := 0; from < rows.Len; from += tileRows {
-			dst = w.appendTile(dst, rows, from, min(from+tileRows, rows.Len))
-		}
-		return dst
+		return w.tile.appendRows(dst, rows, w.withOp, w.AppendRow)
 	}
 	var keys rekeyer
 	for i := range rows.Len {

@@ -64,6 +64,14 @@ func TestAppendRows(t *testing.T) {
 			if got := writer.AppendRows([]byte("before"), rows); !bytes.Equal(got, want) {
 				t.Fatalf("got\n%s\nwant\n%s", got, want)
 			}
+			arrays := NewArrayWriter(len(columns), withOp, AppendValue)
+			want = nil
+			for i := range rows.Len {
+				want = append(arrays.appendRow(want, rows, i), ',')
+			}
+			if got := arrays.AppendRows(nil, rows); !bytes.Equal(got, want) || !jsontext.Value("["+string(got)+"[]]").IsValid() {
+				t.Fatalf("got\n%s\nwant\n%s", got, want)
+			}
 		}
 	})
 }
