@@ -9,6 +9,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/pulsq/pulsq/exec/operator"
+	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/usererr"
 )
 
@@ -27,8 +28,8 @@ var DefaultMemoryLimit = sync.OnceValue(func() int64 {
 	return int64(available / 3)
 })
 
-// tightness has the collector leave less garbage while any query is near its limit. State holds few pointers, so
-// collecting often costs little.
+// tightness has the collector leave less garbage, and state grow in smaller steps, while any query is near its limit.
+// State holds few pointers, so collecting often costs little.
 var tightness struct {
 	sync.Mutex
 	queries, usualPercent int
@@ -46,9 +47,11 @@ func (b *budget) setTight(tight bool) {
 	if b.tight = tight; !tight {
 		if tightness.queries--; tightness.queries == 0 {
 			debug.SetGCPercent(tightness.usualPercent)
+			state.SetFrugal(false)
 		}
 	} else if tightness.queries++; tightness.queries == 1 {
 		tightness.usualPercent = debug.SetGCPercent(tightPercent)
+		state.SetFrugal(true)
 	}
 }
 
@@ -59,6 +62,8 @@ type budget struct {
 	// floor is what the last round of spilling could not free. Spilling again is pointless until state has grown past it.
 	floor int64
 	tight bool
+	// tidied is what was used when free memory was last given back to the system.
+	tidied int64
 }
 
 // account notes what a node holds now. Over the limit, it spills the node at once if it holds much, because a join may
@@ -74,8 +79,9 @@ func (b *budget) account(n *node) error {
 	}
 	b.used += memory - n.memory
 	n.memory, n.peak = memory, max(n.peak, memory)
-	if b.used > max(b.limit/2, minTightState) {
+	if b.used > max(b.limit/3, minTightState) {
 		b.setTight(true)
+		b.tidy()
 	}
 	if !b.over() || n.ended || memory < b.used/2 {
 		return nil
@@ -83,7 +89,16 @@ func (b *budget) account(n *node) error {
 	return b.spill(n, stateful)
 }
 
-func (b *budget) over() bool { return b.used > b.limit && b.used > b.floor+b.floor/4 }
+// tidy gives free memory back whenever state has changed much in size. The holes that growing slices leave are too small
+// for the next ones, and the runtime alone returns them slowly.
+func (b *budget) tidy() {
+	if max(b.used-b.tidied, b.tidied-b.used) > max(b.limit/8, minTightState/2) {
+		b.tidied = b.used
+		debug.FreeOSMemory()
+	}
+}
+
+func (b *budget) over() bool { return b.used > state.Share(b.limit) && b.used > b.floor+b.floor/4 }
 
 func (b *budget) spill(n *node, stateful operator.Stateful) error {
 	if err := stateful.Spill(); err != nil {
@@ -102,7 +117,7 @@ func (b *budget) relieve() error {
 		return nil
 	}
 	for _, n := range b.holders {
-		if stateful, ok := n.op.(operator.Stateful); ok && !n.ended && b.used > b.limit && n.memory >= b.used/int64(2*len(b.holders)) {
+		if stateful, ok := n.op.(operator.Stateful); ok && !n.ended && b.used > state.Share(b.limit) && n.memory >= b.used/int64(2*len(b.holders)) {
 			if err := b.spill(n, stateful); err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -18,7 +19,7 @@ import (
 const (
 	recordSpace = 'r'
 	timerSpace  = 't'
-	commitBytes = 1 << 20
+	commitBytes = 256 << 10
 	signBit     = 1 << 63
 
 	bloomBitsPerKey = 10
@@ -46,6 +47,25 @@ type quiet struct{ pebble.Logger }
 func (quiet) Infof(string, ...any)  {}
 func (quiet) Errorf(string, ...any) {}
 
+// unsynced is a file system that never waits for the disk, since nothing in it outlives the process.
+type unsynced struct{ vfs.FS }
+
+type unsyncedFile struct{ vfs.File }
+
+func (fs unsynced) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	file, err := fs.FS.Create(name, category)
+	return unsyncedFile{file}, err
+}
+
+func (fs unsynced) OpenDir(name string) (vfs.File, error) {
+	file, err := fs.FS.OpenDir(name)
+	return unsyncedFile{file}, err
+}
+
+func (unsyncedFile) Sync() error                { return nil }
+func (unsyncedFile) SyncData() error            { return nil }
+func (unsyncedFile) SyncTo(int64) (bool, error) { return true, nil }
+
 func openCold(env *operator.Env) (*coldStore, error) {
 	parent, err := env.TempDir()
 	if err != nil {
@@ -55,19 +75,20 @@ func openCold(env *operator.Env) (*coldStore, error) {
 	if err != nil {
 		return nil, spillError(err)
 	}
-	share := min(max(env.MemoryLimit/32, 4<<20), 32<<20)
+	share := min(max(env.MemoryLimit/64, 2<<20), 32<<20)
 	// Records are small and read one at a time, so compression would cost more than it saves.
 	options := &pebble.Options{
 		DisableWAL: true, Logger: quiet{pebble.DefaultLogger}, CacheSize: 4 * share, MemTableSize: uint64(share),
 		FormatMajorVersion: pebble.FormatNewest, L0CompactionThreshold: 8, L0StopWritesThreshold: 32,
 	}
+	options.FS = unsynced{vfs.Default}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(bloomBitsPerKey)
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	db, err := pebble.Open(dir, options)
 	if err != nil {
 		return nil, spillError(err)
 	}
-	filter := make([]uint64, 1<<(bits.Len64(uint64(share/8))-1))
+	filter := make([]uint64, 1<<(bits.Len64(uint64(share/4))-1))
 	return &coldStore{db: db, dir: dir, batch: db.NewBatch(), filter: filter, nextTimer: operator.EndOfTime}, nil
 }
 
@@ -96,15 +117,13 @@ func (c *coldStore) put(hash uint64, record []byte) error {
 	*word |= mask
 	c.keys++
 	c.value = append(binary.AppendUvarint(c.value[:0], uint64(len(record))), record...)
-	err := c.batch.Merge(c.recordName(hash), c.value, nil)
-	if timer, _, _ := splitRecord(record); timer != operator.EndOfTime && err == nil {
-		c.nextTimer, c.nextHash = min(c.nextTimer, timer), 0
-		err = c.batch.Set(c.timerName(timer, hash), nil, nil)
-	}
-	if err == nil && c.batch.Len() > commitBytes {
-		return c.commit()
-	}
-	return spillError(err)
+	return c.commitIfFull(c.batch.Merge(c.recordName(hash), c.value, nil))
+}
+
+// putTimer stores the timer of a record that has been put.
+func (c *coldStore) putTimer(time int64, hash uint64) error {
+	c.nextTimer, c.nextHash = min(c.nextTimer, time), 0
+	return c.commitIfFull(c.batch.Set(c.timerName(time, hash), nil, nil))
 }
 
 // remove deletes the records under a hash, with their timers.
@@ -116,6 +135,11 @@ func (c *coldStore) remove(hash uint64, records [][]byte) error {
 			err = errors.Join(err, c.batch.Delete(c.timerName(timer, hash), nil))
 		}
 	}
+	return c.commitIfFull(err)
+}
+
+// commitIfFull follows a write, whose error it takes.
+func (c *coldStore) commitIfFull(err error) error {
 	if err == nil && c.batch.Len() > commitBytes {
 		return c.commit()
 	}
@@ -126,8 +150,8 @@ func (c *coldStore) commit() error {
 	if c.batch.Empty() {
 		return nil
 	}
-	err := errors.Join(c.batch.Commit(pebble.NoSync), c.batch.Close())
-	c.batch = c.db.NewBatch()
+	err := c.batch.Commit(pebble.NoSync)
+	c.batch.Reset()
 	return spillError(err)
 }
 

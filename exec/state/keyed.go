@@ -271,19 +271,32 @@ func (k *Keyed) Spill() error {
 		}
 	}
 	if k.Len() > 0 {
-		for _, key := range k.inColdOrder() {
-			record := k.encode(key.id)
-			k.spilled += len(record)
-			if err := k.cold.put(key.hash, record); err != nil {
-				return err
-			}
-		}
-		if err := k.cold.commit(); err != nil {
+		if err := k.writeCold(); err != nil {
 			return err
 		}
 	}
 	k.Clear()
 	return nil
+}
+
+// writeCold writes in the order of the store's names, so that its files do not overlap and need little compacting.
+func (k *Keyed) writeCold() error {
+	keys := k.inColdOrder()
+	for _, key := range keys {
+		record := k.encode(key.id)
+		k.spilled += len(record)
+		if err := k.cold.put(key.hash, record); err != nil {
+			return err
+		}
+	}
+	keys = slices.DeleteFunc(keys, func(key coldKey) bool { return k.Timer(key.id) == operator.EndOfTime })
+	slices.SortFunc(keys, func(a, b coldKey) int { return cmp.Or(cmp.Compare(k.Timer(a.id), k.Timer(b.id)), cmp.Compare(a.hash, b.hash)) })
+	for _, key := range keys {
+		if err := k.cold.putTimer(k.Timer(key.id), key.hash); err != nil {
+			return err
+		}
+	}
+	return k.cold.commit()
 }
 
 // Clear forgets the keys that are in memory, and gives that memory back.
@@ -352,7 +365,7 @@ func (k *Keyed) Restore(r *operator.Reader) error {
 
 // Fit spills if this state alone is over the query's limit. It is for loops that bring many keys back.
 func (k *Keyed) Fit() error {
-	if limit := k.env.MemoryLimit; limit > 0 && k.Memory() > limit {
+	if limit := k.env.MemoryLimit; limit > 0 && k.Memory() > Share(limit) {
 		return k.Spill()
 	}
 	return nil

@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 	"unsafe"
 
 	"github.com/pulsq/pulsq/internal/types"
@@ -309,36 +308,3 @@ func (k *Keys) packStrings(words []uint64, col *vec.Vector, rows int) {
 }
 
 func fourBytes(b []byte) uint64 { return uint64(binary.LittleEndian.Uint32(b)) }
-
-// Sized returns s with length n, for use as scratch space: what it holds is arbitrary.
-func Sized[T any](s []T, n int) []T {
-	if n > cap(s) {
-		return make([]T, n, max(n, 2*cap(s)))
-	}
-	return s[:n]
-}
-
-// Grown returns s with at least n elements, the new ones zero. It doubles, where append would copy large slices often.
-func Grown[T any](s []T, n int) []T {
-	had := len(s)
-	switch {
-	case n <= had:
-		return s
-	case n > cap(s):
-		bigger := allocate[T](n, max(n, 2*cap(s)))
-		copy(bigger, s)
-		return bigger
-	}
-	s = s[:n]
-	clear(s[had:])
-	return s
-}
-
-// Sequence returns the numbers from from up to to, reusing s.
-func Sequence(s []int32, from, to int) []int32 {
-	s = slices.Grow(s[:0], to-from)
-	for i := from; i < to; i++ {
-		s = append(s, int32(i))
-	}
-	return s
-}

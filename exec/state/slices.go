@@ -1,0 +1,52 @@
+package state
+
+import (
+	"slices"
+	"sync/atomic"
+)
+
+// frugal is set while some query of the process is near its memory limit.
+var frugal atomic.Bool
+
+// SetFrugal has slices grow in small steps, at the cost of more copying, so that state cannot leap past a limit.
+func SetFrugal(on bool) { frugal.Store(on) }
+
+// Share returns how much of a memory limit state may fill. The rest is for its next growth, its garbage and spilling it.
+func Share(limit int64) int64 { return limit - limit/4 }
+
+// Sized returns s with length n, for use as scratch space: what it holds is arbitrary.
+func Sized[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return make([]T, n, max(n, 2*cap(s)))
+	}
+	return s[:n]
+}
+
+// Grown returns s with at least n elements, the new ones zero. It doubles, where append would copy large slices often.
+func Grown[T any](s []T, n int) []T {
+	had := len(s)
+	switch {
+	case n <= had:
+		return s
+	case n > cap(s):
+		step := cap(s)
+		if frugal.Load() {
+			step /= 4
+		}
+		bigger := allocate[T](n, max(n, cap(s)+step))
+		copy(bigger, s)
+		return bigger
+	}
+	s = s[:n]
+	clear(s[had:])
+	return s
+}
+
+// Sequence returns the numbers from from up to to, reusing s.
+func Sequence(s []int32, from, to int) []int32 {
+	s = slices.Grow(s[:0], to-from)
+	for i := from; i < to; i++ {
+		s = append(s, int32(i))
+	}
+	return s
+}
