@@ -136,7 +136,8 @@ func widen(into, scan *plan.Scan, standIns map[plan.Node]bool) {
 	if scan.PublishTime.Set {
 		into.PublishTime = plan.Some(positionIn(into, scan, scan.PublishTime.Column))
 	}
-	into.Ordered, into.Constraints, into.Limit = into.Ordered || scan.Ordered, nil, 0
+	into.Ordered, into.Interleaved = into.Ordered || scan.Ordered, into.Interleaved || scan.Interleaved
+	into.Constraints, into.Limit = nil, 0
 }
 
 func standInFor(scan, into *plan.Scan) *plan.Project {

@@ -31,8 +31,9 @@ type Scan struct {
 	Delay     int64
 	// PublishTime is set when the table has that column and order or time matters.
 	PublishTime Optional
-	// Ordered says that the query can see the order in which partitions and tables are merged.
-	Ordered bool
+	// Ordered says that the query can see the order in which partitions are merged, and Interleaved that it can
+	// also see how their rows fall among those of other tables.
+	Ordered, Interleaved bool
 }
 
 // Columns implements Node.

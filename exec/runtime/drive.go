@@ -23,10 +23,10 @@ const (
 type driver struct {
 	// reading is the scans being read: one table that is not followed, or all that are.
 	reading []*scan
-	// rowByRow is whether rows, and not whole chunks, are merged. Workers read it.
-	rowByRow atomic.Bool
-	// staging is the scan whose staged rows have yet to enter the graph.
-	staging *scan
+	// interleaved is whether the rows of different scans must enter the graph in the order of the merge.
+	interleaved bool
+	// staging lists the scans whose staged rows have yet to enter the graph.
+	staging []*scan
 	lineup  lineup
 
 	caughtUp bool
@@ -130,12 +130,11 @@ func (q *Query) read(ctx context.Context, scans []*scan) error {
 
 // reviewScans adopts new splits, and ends the scans that are exhausted or no longer wanted.
 func (q *Query) reviewScans() error {
-	splits, ordered := 0, false
 	for i := 0; i < len(q.reading); i++ {
 		s := q.reading[i]
 		exhausted := s.isComplete() && s.endedSplits == len(s.splits)
 		if !exhausted && !s.node.ended {
-			splits, ordered = splits+s.adopt(), ordered || s.plan.Ordered
+			s.adopt()
 			continue
 		}
 		s.stop()
@@ -148,10 +147,12 @@ func (q *Query) reviewScans() error {
 			return err
 		}
 		q.reading, q.unflushed, q.unpaused = slices.Delete(q.reading, i, i+1), true, true
-		splits, ordered, i = 0, false, -1 // ending one scan may have made others unwanted
+		i = -1 // ending one scan may have made others unwanted
 	}
-	q.rowByRow.Store(ordered && splits > 1 || q.watermarkEachRow())
+	q.interleaved = len(q.reading) > 1 && slices.ContainsFunc(q.reading, func(s *scan) bool { return s.plan.Ordered && s.plan.Interleaved })
+	eachRow := q.interleaved || q.watermarkEachRow()
 	for _, s := range q.reading {
+		s.rowByRow.Store(eachRow || s.plan.Ordered && len(s.splits) > 1)
 		s.startReaders()
 	}
 	return nil

@@ -50,7 +50,7 @@ func (q *Query) take(p *split, until int64) error {
 			}
 		}
 	}
-	rowByRow := q.rowByRow.Load()
+	rowByRow := s.rowByRow.Load()
 	late := s.watermarked() && s.plan.Declared && t.oldest < s.watermarkAt(p.newest)
 	if t.chained && !rowByRow && !late && p.skip == 0 {
 		return q.takeChained(p)
@@ -70,7 +70,7 @@ func (q *Query) take(p *split, until int64) error {
 // takeChained takes a chunk that a worker has run through the scan's chain.
 func (q *Query) takeChained(p *split) error {
 	s, t := p.scan, p.head
-	if err := q.sendStaged(); err != nil {
+	if err := q.makeWayFor(s); err != nil {
 		return err
 	}
 	t.next, p.used = t.rows.Len, p.used+int64(t.rows.Len)
@@ -148,37 +148,4 @@ func (p *split) observe(i int) bool {
 		p.newest = at
 	}
 	return ok && p.scan.plan.Declared && at < p.scan.watermarkAt(p.newest)
-}
-
-// stage queues rows for the graph. A whole chunk goes straight in.
-func (q *Query) stage(s *scan, rows *vec.Batch, from, to int) error {
-	if from == to || s.node.ended {
-		return nil
-	}
-	if whole := to-from == rows.Len && rows.Len >= vec.BatchRows/8; whole || q.staging != s {
-		if err := q.sendStaged(); err != nil {
-			return err
-		}
-		if whole {
-			q.journal.rows(s, rows)
-			return ignoreDone(s.node.emit(rows))
-		}
-	}
-	q.staging = s
-	s.staged.AppendRange(rows, from, to)
-	if s.staged.Len >= vec.BatchRows {
-		return q.sendStaged()
-	}
-	return nil
-}
-
-func (q *Query) sendStaged() error {
-	s := q.staging
-	if s == nil {
-		return nil
-	}
-	q.staging = nil
-	defer s.staged.Reset()
-	q.journal.rows(s, s.staged)
-	return ignoreDone(s.node.emit(s.staged))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec/operator"
@@ -30,6 +31,8 @@ type scan struct {
 	places []placeColumn
 	// staged collects rows on their way from several chunks into the graph.
 	staged *vec.Batch
+	// rowByRow is whether rows, and not whole chunks, are merged. Workers read it.
+	rowByRow atomic.Bool
 	splits []*split
 	// started counts the splits that have a reader, and endedSplits those that have given their last chunk.
 	started, endedSplits int
@@ -140,8 +143,8 @@ func (s *scan) isComplete() bool {
 	return s.complete && len(s.found) == 0
 }
 
-// adopt takes over the splits that were found, and returns how many the scan has.
-func (s *scan) adopt() int {
+// adopt takes over the splits that were found.
+func (s *scan) adopt() {
 	s.lock.Lock()
 	found := s.found
 	s.found = nil
@@ -153,7 +156,6 @@ func (s *scan) adopt() int {
 		p.order, s.splits = int64(s.order)<<32|int64(len(s.splits)), append(s.splits, p)
 		s.query.lineup.place(p)
 	}
-	return len(s.splits)
 }
 
 func (s *scan) startReaders() {

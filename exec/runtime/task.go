@@ -89,7 +89,7 @@ func (t *task) process() error {
 		t.surveyTimes()
 	}
 	s.node.nanos.Add(int64(time.Since(started)))
-	if t.rows.Len > 0 && len(t.decoded.Rejects) == 0 && !t.disordered && s.places == nil && !s.query.rowByRow.Load() {
+	if t.rows.Len > 0 && len(t.decoded.Rejects) == 0 && !t.disordered && s.places == nil && !s.rowByRow.Load() {
 		// After a failure the driver runs the rows again, so that the error comes in its turn or not at all.
 		t.chained = t.runChain() == nil
 	}

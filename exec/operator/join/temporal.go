@@ -110,6 +110,7 @@ func (j *temporalJoin) join(rows *vec.Batch) error {
 	j.never = j.markUnmatchable(j.never, left, rows)
 	j.begin(rows)
 	for i, key := range keys {
+		j.stored.Warm(keys, i, right)
 		if j.never[i] || times.IsNull(i) {
 			continue
 		}
@@ -160,6 +161,7 @@ func (j *temporalJoin) addVersions(rows *vec.Batch) error {
 	}
 	times := rows.Cols[j.node.Times.Right]
 	for i, write := range writes {
+		j.stored.Warm(keys, i, right)
 		time := times.Ints[i]
 		if times.IsNull(i) {
 			time = j.newest
@@ -243,7 +245,8 @@ func (j *temporalJoin) schedule(key int32) {
 
 // forget frees the versions that no row from the horizon on can see.
 func (j *temporalJoin) forget(keys []int32) error {
-	for _, key := range keys {
+	for i, key := range keys {
+		j.stored.Warm(keys, i, right)
 		list := j.stored.List(key, right)
 		current := j.store.Floor(list, j.horizon()-1)
 		for current != 0 && j.store.First(list) != current {

@@ -12,6 +12,8 @@ import (
 // demand is what the consumers of some rows can see of them.
 type demand struct {
 	order orderNeed
+	// interleaved says that they meet the rows of another table, in an order that is seen.
+	interleaved bool
 	// kept says that a consumer remembers the rows, so that it matters when they leave.
 	kept bool
 	// joined says that they are joined, and fromStart that they are the table side of a join.
@@ -27,7 +29,7 @@ const (
 )
 
 func (d demand) with(o demand) demand {
-	return demand{max(d.order, o.order), d.kept || o.kept, d.joined || o.joined, d.fromStart || o.fromStart}
+	return demand{max(d.order, o.order), d.interleaved || o.interleaved, d.kept || o.kept, d.joined || o.joined, d.fromStart || o.fromStart}
 }
 
 // spreadDemands tells each scan how its rows are used, and drops the sorts that nothing can see.
@@ -39,7 +41,8 @@ func (o *optimizer) spreadDemands() {
 		case *rel.Use:
 			shared[n.Shared] = shared[n.Shared].with(d)
 		case *plan.Scan:
-			n.Ordered, n.FromStart = d.order != orderUnseen || n.Live && o.settings.AllChanges(), d.fromStart
+			replayed := n.Live && o.settings.AllChanges()
+			n.Ordered, n.Interleaved, n.FromStart = d.order != orderUnseen || replayed, d.interleaved || replayed, d.fromStart
 			o.demands[n] = d
 		case *plan.Filter:
 			o.demands[n] = d
@@ -73,7 +76,10 @@ func inputDemand(n plan.Node, input int, d demand) demand {
 		keeps(slices.ContainsFunc(n.Calls, seesOrder) || len(n.Calls) == 0 && d.order == orderDecisive)
 	case *plan.WindowAggregate:
 		keeps(slices.ContainsFunc(n.Calls, seesOrder))
+	case *plan.Union:
+		d.interleaved = d.interleaved || d.order != orderUnseen
 	case *plan.Join:
+		d.interleaved = d.interleaved || d.order == orderDecisive
 		keeps(input == 0 && d.order == orderDecisive)
 		d.joined = true
 	case *plan.TemporalJoin:

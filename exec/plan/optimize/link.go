@@ -131,6 +131,7 @@ func (o *optimizer) merge(group []*plan.Scan, replacements map[plan.Node]plan.No
 				merged.Computed, merged.Out = append(merged.Computed, x), append(merged.Out, o.NewColumn("place", x.Type()))
 			}
 		}
+		merged.Interleaved = merged.Interleaved || scan.Interleaved
 		merged.Ordered, merged.FromStart = merged.Ordered || scan.Ordered, merged.FromStart || scan.FromStart
 		replacements[scan] = rel.Project(merged, rel.Map(rel.IDs(scan.Out), func(id int) expr.Expr {
 			if at := rel.IndexOf(merged.Computed, own(id)); at >= 0 {

@@ -103,7 +103,7 @@ func sameSettings(a, b plan.Node) bool {
 	case *plan.Scan:
 		b, _ := b.(*plan.Scan)
 		return a.Table == b.Table && reflect.DeepEqual(a.Fields, b.Fields) && a.Limit == b.Limit && a.Latest == b.Latest &&
-			a.FromStart == b.FromStart && a.Ordered == b.Ordered && a.Declared == b.Declared && a.Delay == b.Delay
+			a.FromStart == b.FromStart && a.Ordered == b.Ordered && a.Interleaved == b.Interleaved && a.Declared == b.Declared && a.Delay == b.Delay
 	case *plan.Aggregate:
 		b, _ := b.(*plan.Aggregate)
 		return slices.EqualFunc(a.Calls, b.Calls, sameCall)
