@@ -2,7 +2,9 @@ package file
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
@@ -139,4 +141,61 @@ func TestAvroContainer(t *testing.T) {
 	must(t, w.Close())
 	inFolder(t, "data", content.String())
 	expectAnywhere(t, func() *query { return newQuery(t, "data") }, `0 "x"`, `1 "x"`, `2 "x"`)
+}
+
+// The values are those that were written, however pages and chunks cut the rows.
+func TestParquetNesting(t *testing.T) {
+	type item struct {
+		Name  *string `parquet:",optional,dict"`
+		Sizes []int32 `parquet:",list"`
+		Ok    bool
+	}
+	type row struct {
+		Items []item    `parquet:",list"`
+		Grid  [][]int64 `parquet:",list"`
+		Only  *item     `parquet:",optional"`
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	newItem := func() item {
+		it := item{Sizes: []int32{}, Ok: random.IntN(2) == 0}
+		if random.IntN(3) > 0 {
+			it.Name = new(strconv.Itoa(random.IntN(9)))
+		}
+		for range random.IntN(4) {
+			it.Sizes = append(it.Sizes, random.Int32N(100)-50)
+		}
+		return it
+	}
+	var rows []row
+	var want []string
+	for range 500 {
+		r := row{Items: []item{}, Grid: [][]int64{}}
+		for range random.IntN(4) {
+			r.Items, r.Grid = append(r.Items, newItem()), append(r.Grid, slices.Repeat([]int64{random.Int64()}, random.IntN(3)))
+		}
+		if random.IntN(2) == 0 {
+			r.Only = new(newItem())
+		}
+		var values []string
+		for _, value := range []any{r.Items, r.Grid, r.Only} {
+			text, err := json.Marshal(value)
+			must(t, err)
+			values = append(values, string(text))
+		}
+		rows, want = append(rows, r), append(want, strings.Join(values, " "))
+	}
+	inFolder(t)
+	must(t, parquet.WriteFile("a.parquet", rows, parquet.MaxRowsPerRowGroup(200), parquet.PageBufferSize(100)))
+	for _, size := range []int64{1, 100, 1 << 20} {
+		q := newQuery(t, "a.parquet")
+		q.env.Settings.ChunkSize = size
+		expect(t, q.all(), want...)
+	}
+}
+
+func TestParquetBadItemNamesItsRow(t *testing.T) {
+	type row struct{ Tags []string }
+	inFolder(t)
+	must(t, parquet.WriteFile("a.parquet", []row{{[]string{"a", "b"}}, {}, {[]string{"c", "\xff"}}, {[]string{"d"}}}))
+	expect(t, newQuery(t, "a.parquet").all(), `["a","b"]`, `[]`, `["c",null] ! a.parquet, row 3: Tags: `+format.ErrNotUTF8.Error(), `["d"]`)
 }

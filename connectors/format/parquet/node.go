@@ -1,10 +1,9 @@
 package parquet
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	layout "github.com/parquet-go/parquet-go/format"
@@ -23,9 +22,27 @@ type node struct {
 	leaves []*leaf
 	// defined is the definition level from which the value is not NULL.
 	defined int
-	// A list has items from the definition level filled on, and goes on at the repetition level repeats.
-	filled, repeats int
-	put             putter
+	// own is the nesting of a list, and within that of the nearest list around the value.
+	own, within nesting
+	put         putter
+}
+
+// nesting says that a list has items from the definition level filled on, and goes on at the repetition level repeats.
+// The zero value is the list of all rows.
+type nesting struct{ filled, repeats byte }
+
+// startsItem is 1 if an entry with these levels starts an item, and otherwise 0.
+func (n nesting) startsItem(definition, repetition byte) int {
+	return (int(n.filled) - 1 - int(definition)) & (int(repetition) - 1 - int(n.repeats)) >> 8 & 1
+}
+
+// enclose tells a value, and the fields of a row, which list it is in.
+func (n *node) enclose(list nesting) {
+	if n.within = list; n.t.Kind == types.KindRow {
+		for _, part := range n.parts {
+			part.enclose(list)
+		}
+	}
 }
 
 // fieldNode returns the node of a field. One that repeats with no list around it is an array.
@@ -39,7 +56,8 @@ func fieldNode(c *parquet.Column) (*node, error) {
 
 func valueNode(c *parquet.Column) (*node, error) {
 	if c.Leaf() {
-		n := &node{name: c.Name(), defined: c.MaxDefinitionLevel(), leaves: []*leaf{{column: c.Index()}}}
+		n := &node{name: c.Name(), defined: c.MaxDefinitionLevel()}
+		n.leaves = []*leaf{{node: n, column: c.Index()}}
 		n.t, n.put = scalarOf(c.Type())
 		return n, nil
 	}
@@ -80,8 +98,9 @@ func arrayNode(c, repeated *parquet.Column) (element *node, err error) {
 }
 
 func listNode(name string, defined int, repeated *parquet.Column, t *types.Type, parts ...*node) *node {
-	n := &node{name: name, t: t, parts: parts, defined: defined, filled: repeated.MaxDefinitionLevel(), repeats: repeated.MaxRepetitionLevel()}
+	n := &node{name: name, t: t, parts: parts, defined: defined, own: nesting{byte(repeated.MaxDefinitionLevel()), byte(repeated.MaxRepetitionLevel())}}
 	for _, part := range parts {
+		part.enclose(n.own)
 		n.leaves = append(n.leaves, part.leaves...)
 	}
 	return n
@@ -103,111 +122,63 @@ func rowNode(c *parquet.Column) (*node, error) {
 	return n, nil
 }
 
-// read appends one value to v, whatever the result.
-func (n *node) read(v *vec.Vector) (err error) {
-	first := n.leaves[0]
-	switch level := first.peek().DefinitionLevel(); {
-	case level < n.defined || first.atEnd():
-		n.skip()
-		v.AppendNull()
-	case n.put != nil:
-		if err = n.put(v, first.take()); err != nil {
-			v.AppendNull()
-		}
-	case n.t.Kind == types.KindRow:
-		err = n.readParts(v)
-	case level < n.filled:
-		n.skip()
-		v.EndList()
-	default:
-		for more := true; more; more = first.peek().RepetitionLevel() == n.repeats {
-			err = cmp.Or(err, n.readParts(v))
-		}
-		v.EndList()
+// read appends the values of the next rows to v, a column at a time.
+// A value that cannot be read is NULL, and its row is reported to fail.
+func (n *node) read(v *vec.Vector, rows int, fail func(row int, reason error)) error {
+	if n.put != nil {
+		return n.leaves[0].read(v, rows, fail)
 	}
-	return err
-}
-
-func (n *node) readParts(v *vec.Vector) (err error) {
+	first := v.Len()
 	for i, part := range n.parts {
-		err = cmp.Or(err, part.read(v.Children[i]))
-	}
-	return err
-}
-
-// skip passes the mark that each leaf has for a NULL or an empty list.
-func (n *node) skip() {
-	for _, l := range n.leaves {
-		l.take()
-	}
-}
-
-// leaf is the stored values of one column in a row group.
-type leaf struct {
-	column int
-	pages  parquet.Pages
-	page   parquet.Page
-	source parquet.ValueReader
-	buffer []parquet.Value
-	values []parquet.Value
-	err    error
-	// overrun is whether more values were taken than there are.
-	overrun bool
-}
-
-func (l *leaf) atEnd() bool { return len(l.values) == 0 }
-
-// peek returns the next value, whose bytes are valid until the one after is looked at, or a NULL at the end.
-func (l *leaf) peek() parquet.Value {
-	for len(l.values) == 0 {
-		if l.err != nil {
-			return parquet.Value{}
-		}
-		l.err = l.advance()
-	}
-	return l.values[0]
-}
-
-func (l *leaf) take() parquet.Value {
-	value := l.peek()
-	if l.atEnd() {
-		l.overrun = true
-	} else {
-		l.values = l.values[1:]
-	}
-	return value
-}
-
-// advance takes one step towards more values. It returns io.EOF when there are none.
-func (l *leaf) advance() error {
-	if l.source == nil {
-		if err := l.nextPage(); err != nil {
+		if err := part.read(v.Children[i], rows, fail); err != nil {
 			return err
 		}
-		l.source = l.page.Values()
 	}
-	if l.buffer == nil {
-		l.buffer = make([]parquet.Value, 256)
+	items := v.Children[0].Len()
+	if slices.ContainsFunc(v.Children, func(child *vec.Vector) bool { return child.Len() != items }) {
+		return errLevels
 	}
-	n, err := l.source.ReadValues(l.buffer)
-	if errors.Is(err, io.EOF) || n == 0 && err == nil {
-		l.source, err = nil, nil
+	if n.t.Kind == types.KindRow {
+		n.setNulls(v, first)
+		return nil
 	}
-	l.values = l.buffer[:n]
-	return err
+	if n.endLists(v); int(v.Offsets[v.Len()]) != items {
+		return errLevels
+	}
+	n.setNulls(v, first)
+	return nil
 }
 
-func (l *leaf) nextPage() error {
-	parquet.Release(l.page)
-	page, err := l.pages.ReadPage()
-	if l.page = nil; err == nil {
-		l.page = page
+var errLevels = errors.New("its columns disagree on their nesting")
+
+// endLists gives v an offset for each list that the levels of the first leaf show.
+func (n *node) endLists(v *vec.Vector) {
+	taken, offsets := &n.leaves[0].taken, v.Offsets
+	last, items := len(offsets)-1, offsets[len(offsets)-1]
+	offsets = slices.Grow(offsets, len(taken.definitions))[:len(offsets)+len(taken.definitions)]
+	within, own := n.within, n.own
+	for i, definition := range taken.definitions {
+		repetition := taken.repetitions[i]
+		last += within.startsItem(definition, repetition)
+		items += int32(own.startsItem(definition, repetition))
+		offsets[last] = items
 	}
-	return err
+	v.Offsets = offsets[:last+1]
 }
 
-func (l *leaf) close() {
-	parquet.Release(l.page)
-	l.page = nil
-	_ = l.pages.Close() // they were only read
+// setNulls marks the values of v, from first on, that the levels of the first leaf show to be NULL.
+func (n *node) setNulls(v *vec.Vector, first int) {
+	taken := &n.leaves[0].taken
+	if n.defined <= int(n.within.filled) || len(taken.definitions) == 0 || int(slices.Min(taken.definitions)) >= n.defined {
+		return
+	}
+	for i, definition := range taken.definitions {
+		if n.within.startsItem(definition, taken.repetition(i)) == 0 {
+			continue
+		}
+		if int(definition) < n.defined && first < v.Len() {
+			v.SetNull(first)
+		}
+		first++
+	}
 }

@@ -2,7 +2,7 @@
 package parquet
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -70,11 +70,11 @@ type Reader struct {
 	leaves  []*leaf
 	// rowBytes is about how much memory a row takes once it is read.
 	rowBytes int64
+	damage   error
 }
 
 type output struct {
 	node *node
-	flat *flatColumn // nil if the value is nested
 	out  int
 }
 
@@ -110,11 +110,7 @@ func (r *Reader) addOutputs(row *node, selected []format.Selection) {
 			r.addOutputs(part, s.Fields)
 			continue
 		}
-		o := output{node: part, out: s.Out}
-		if part.put != nil {
-			o.flat = &flatColumn{node: part}
-		}
-		r.outputs, r.leaves = append(r.outputs, o), append(r.leaves, part.leaves...)
+		r.outputs, r.leaves = append(r.outputs, output{part, s.Out}), append(r.leaves, part.leaves...)
 	}
 }
 
@@ -127,11 +123,8 @@ var noPayloads = sync.OnceValue(func() [][]byte { return make([][]byte, MaxRead)
 // Read appends the next count rows to the empty cols. A value that cannot be read is NULL, and is reported to fail.
 func (r *Reader) Read(count int, cols []*vec.Vector, fail func(row int, reason error)) (err error) {
 	defer guard(&err)
-	r.decoder.Decode(noPayloads()[:count], cols, fail)
-	for _, l := range r.leaves {
-		if l.err != nil && (!errors.Is(l.err, io.EOF) || l.overrun) {
-			return fmt.Errorf("the Parquet data is damaged: %w", l.err)
-		}
+	if r.decoder.Decode(noPayloads()[:count], cols, fail); r.damage != nil {
+		return fmt.Errorf("the Parquet data is damaged: %w", r.damage)
 	}
 	return nil
 }
@@ -149,13 +142,14 @@ type columnDecoder struct{ *Reader }
 func (d columnDecoder) Decode(rows [][]byte, cols []*vec.Vector, fail func(int, error)) {
 	for _, o := range d.outputs {
 		failColumn := func(row int, reason error) { fail(row, fmt.Errorf("%s: %w", o.node.name, reason)) }
-		if o.flat != nil {
-			o.flat.read(cols[o.out], len(rows), failColumn)
-			continue
-		}
-		for i := range rows {
-			if err := o.node.read(cols[o.out]); err != nil {
-				failColumn(i, err)
+		v := cols[o.out]
+		first := v.Len()
+		if err := o.node.read(v, len(rows), failColumn); err != nil || v.Len() != first+len(rows) {
+			// Any conversion that follows still needs whole columns.
+			d.damage = cmp.Or(d.damage, err, errLevels)
+			v.Truncate(first)
+			for range rows {
+				v.AppendNull()
 			}
 		}
 	}
