@@ -15,7 +15,7 @@ import (
 // describeCSV reads the head of every file, since each may have its own columns.
 func (set *fileSet) describeCSV(ctx context.Context, usual byte) (*catalog.Table, error) {
 	l := csvLayout{set: set, options: set.options.csv, heads: map[string]*csv.Head{}}
-	l.options.Usual = usual
+	l.options.Usual, l.options.MaxRecord = usual, maxRecord
 	var samples []csv.Sample
 	size := max(sampleBytes/len(set.entries), minFileSample) / 2
 	for _, e := range set.entries {

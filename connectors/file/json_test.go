@@ -2,13 +2,17 @@ package file
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/pulsq/pulsq/catalog"
 )
 
 func gzipped(t *testing.T, content string) string {
@@ -70,16 +74,18 @@ func TestSampleHasBothEnds(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	cut := gzipped(t, numbered(1000))
-	inFolder(t, "events.jsonl", "", "cut.gz", cut[:len(cut)-4], "long.jsonl", "{}\n"+strings.Repeat(" ", maxRecord+1<<20), "a.parquet", "PAR1 and no more", "a.avro", "{}")
+	inFolder(t, "events.jsonl", "", "cut.gz", cut[:len(cut)-4], "long.jsonl", "{}\n"+strings.Repeat(" ", maxRecord+1<<20), "a.parquet", "PAR1 and no more", "a.avro", "{}",
+		"long.csv", "a,b\n1,\""+strings.Repeat("x", maxRecord+1<<20))
 	for want, q := range map[string]*query{
 		`file "event.jsonl" does not exist`:                         newQuery(t, "event.jsonl"),
-		`no file matches "*.csv"`:                                   newQuery(t, "*.csv"),
+		`no file matches "*.tsv"`:                                   newQuery(t, "*.tsv"),
 		`"." is a folder`:                                           newQuery(t, "."),
 		`stdin is not free to be read as a table`:                   newQuery(t, "-"),
 		`a file has no option "formt"`:                              newQuery(t, "events.jsonl", "formt", "csv"),
 		`option header is "no", but must be one of "false", "true"`: newQuery(t, "events.jsonl", "header", "no"),
 		`cannot read cut.gz: the compressed data is cut short`:      newQuery(t, "cut.gz"),
 		`the record at long.jsonl:2 is larger than 64 MiB`:          newQuery(t, "long.jsonl"),
+		`the record at long.csv:2 is larger than 64 MiB`:            newQuery(t, "long.csv"),
 		`cannot read a.parquet: not a whole Parquet file`:           newQuery(t, "a.parquet"),
 		`cannot read a.avro: not an Avro container file`:            newQuery(t, "a.avro"),
 	} {
@@ -88,4 +94,20 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 	expect(t, newQuery(t, "events.jsonl").all())
+}
+
+func TestFileCutShortDuringAScan(t *testing.T) {
+	inFolder(t, "a.jsonl", numbered(1000))
+	q := newQuery(t, "a.jsonl")
+	q.env.Settings.ChunkSize = 1000
+	must(t, q.start())
+	var chunk catalog.Chunk
+	for err := error(nil); chunk.Payload == nil; must(t, err) {
+		chunk, err = q.split.Next(q.ctx)
+	}
+	must(t, os.Truncate("a.jsonl", 10))
+	_, decoding := q.decode(chunk)
+	if _, cutting := q.split.Next(q.ctx); !errors.Is(decoding, errShrank) || !errors.Is(cutting, errShrank) {
+		t.Errorf("got %v and %v", decoding, cutting)
+	}
 }

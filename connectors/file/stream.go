@@ -45,7 +45,7 @@ type stream struct {
 // next returns about size bytes of records, or errPaused or io.EOF. With wait, a pipe does not pause.
 func (s *stream) next(size int, wait bool) (*textChunk, error) {
 	for s.end == nil {
-		room, unwanted := max(size, 2*len(s.rest)), s.resumeAt-s.offset
+		room, unwanted := max(size, min(2*len(s.rest), maxRecord)), s.resumeAt-s.offset
 		b := newBuffer(room)
 		n, err := s.in.fill(append(b.data, s.rest...)[len(s.rest):room], wait)
 		b.data = b.data[:len(s.rest)+n]

@@ -30,6 +30,8 @@ type Options struct {
 	SkipLines   *int
 	DateOrder   DateOrder
 	DecimalMark DecimalMark
+	// MaxRecord is how much of a second record is waited for. Past that the head is judged by the first alone.
+	MaxRecord int
 }
 
 // Head is what comes before a file's rows, and what that says of them.
@@ -135,7 +137,7 @@ func ReadHead(data []byte, final bool, options Options) (*Head, error) {
 		h.separator = findSeparator(h.dialect, options.Usual, body, final)
 	}
 	rows := h.firstRows(body, final)
-	if len(rows) == 0 || len(rows) == 1 && !final {
+	if len(rows) == 0 || len(rows) == 1 && !final && len(data) < options.MaxRecord {
 		return nil, nil
 	}
 	if options.SkipLines == nil {
