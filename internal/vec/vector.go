@@ -226,13 +226,23 @@ const (
 )
 
 // Keep copies s into memory that the column owns until it is Reset.
-func (v *Vector) Keep(s string) string {
-	if len(s) > cap(v.arena)-len(v.arena) {
+func (v *Vector) Keep(s string) string { return v.claim(copy(v.Room(len(s)), s)) }
+
+// Room returns size bytes of the memory that Keep would use next, so that a string can be made in place.
+func (v *Vector) Room(size int) []byte {
+	if size > cap(v.arena)-len(v.arena) {
 		v.arenaFull += cap(v.arena)
-		v.arena = make([]byte, 0, max(len(s), min(max(2*cap(v.arena), minArena), maxArena)))
+		v.arena = make([]byte, 0, max(size, min(max(2*cap(v.arena), minArena), maxArena)))
 	}
+	return v.arena[len(v.arena):][:size]
+}
+
+// AppendFromRoom adds the first size bytes of the Room as a row.
+func (v *Vector) AppendFromRoom(size int) { v.AppendRef(v.claim(size)) }
+
+func (v *Vector) claim(size int) string {
 	start := len(v.arena)
-	v.arena = append(v.arena, s...)
+	v.arena = v.arena[:start+size]
 	return String(v.arena[start:])
 }
 

@@ -71,6 +71,7 @@ func (c *codec) NewDecoder(selected []format.Selection) (format.Decoder, error) 
 		for _, column := range d.columns.members {
 			d.giveSlot(column)
 		}
+		d.placed = placeColumns(d.columns.members)
 	}
 	if d.record >= 0 || d.unlisted >= 0 {
 		d.giveSlot(d.columns.other)
@@ -86,6 +87,7 @@ type decoder struct {
 	columns, root    *field
 	fills            []*fill
 	record, unlisted int
+	placed           []placed
 	automaton        *automaton
 	locator          locator
 

@@ -33,9 +33,15 @@ type edge struct {
 	action  action
 	marks   uint8
 	group   group
-	next    *edge                 // the state that it leads to
-	other   *edge                 // the next way out of the same state
-	table   *[1 << hashBits]*edge // of a branch
+	next    *edge  // the state that it leads to
+	other   *edge  // the next way out of the same state
+	table   *table // of a branch
+}
+
+// table has the first edge for each hash and, so that a lane need not wait for the edge, its group.
+type table struct {
+	groups [1 << hashBits]group
+	edges  [1 << hashBits]*edge
 }
 
 // group is the kind of value that an edge was learned from. Follow handles lanes of one group together.
@@ -105,13 +111,14 @@ func arrange(edges []edge) edge {
 	if unhashed == nil {
 		unhashed = &edge{}
 	}
-	table := new([1 << hashBits]*edge)
-	for i := range table {
-		table[i] = unhashed
+	t := &table{}
+	for i := range t.edges {
+		t.edges[i] = unhashed
 	}
 	for _, e := range named {
 		name, _, _ := bytes.Cut(e.literal[:], []byte{':'})
-		table[hashName(name)] = chain(e, table[hashName(name)])
+		hash := hashName(name)
+		t.edges[hash], t.groups[hash] = chain(e, t.edges[hash]), e.group
 	}
-	return edge{action: branch, table: table}
+	return edge{action: branch, table: t}
 }

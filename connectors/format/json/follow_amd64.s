@@ -306,9 +306,9 @@ hash:
 	IMULQ     CX, AX
 	SHRQ      $(64-const_hashBits), AX
 	MOVQ      edge_table(EDGE), EDGE
-	MOVQ      (EDGE)(AX*8), EDGE
+	MOVBLZX   table_groups(EDGE)(AX*1), CX
+	MOVQ      table_edges(EDGE)(AX*8), EDGE
 	MOVQ      EDGE, lane_edge(LANE)
-	MOVBLZX   edge_group(EDGE), CX
 	BTSL      CX, WAITING
 	MOVQ      (SP)(CX*8), DX
 	MOVQ      LANE, (SP)(CX*8)

@@ -18,11 +18,44 @@ func (d *decoder) fillRecords(v *vec.Vector) {
 			d.fail(i, format.NotText("the row"))
 		case noticed&(spaced|reordered) == 0 && !d.bare:
 			v.AppendRef(vec.String(payload))
+		case d.allPadded && d.canReorder(payload, d.row(i), noticed):
+			room := v.Room(len(payload) + len(d.placed)*(blockSize+len("null")) + Padding)
+			v.AppendFromRoom(reorder(room, payload, d.row(i), d.placed))
 		default:
 			d.scratch = d.appendRecord(d.scratch[:0], payload, d.row(i), noticed)
 			v.AppendBytes(d.scratch)
 		}
 	}
+}
+
+// placed is a column in a record, with all that comes before its value.
+type placed struct {
+	label             [blockSize]byte
+	labelLength, slot int
+}
+
+// placeColumns returns nil if a label is too long.
+func placeColumns(columns []*field) (members []placed) {
+	before := byte('{')
+	for _, column := range columns {
+		if len(column.label) >= blockSize {
+			return nil
+		}
+		p := placed{label: [blockSize]byte{before}, labelLength: 1 + len(column.label), slot: column.slot}
+		copy(p.label[1:], column.label)
+		members, before = append(members, p), ','
+	}
+	return members
+}
+
+// canReorder reports whether the record is the columns' values as they are written, and nothing more.
+func (d *decoder) canReorder(payload []byte, spans []span, noticed marks) bool {
+	for i := 0; noticed&spaced != 0 && i < len(d.placed); i++ {
+		if s := spans[d.placed[i].slot]; s.end != 0 && payload[s.start]|0x20 == '{' {
+			return false
+		}
+	}
+	return d.placed != nil && spans[d.columns.other.slot].end == 0
 }
 
 // readableRecord returns the record of a payload that is not all UTF-8, with null for the values that are not.

@@ -43,6 +43,12 @@ func findLineEnds(data []byte, ends *[maxLineEnds]int, wanted int) (found, scann
 //go:noescape
 func spellNumbers(p *part, numbers []int64, s *slotShape) (count int)
 
+// reorder writes an object of at least one member, with the values that spans finds in payload.
+// Both dst and the payload must have Padding to spare.
+//
+//go:noescape
+func reorder(dst, payload []byte, spans []span, members []placed) (written int)
+
 // join writes the lines for the rows from from up to to at the start of dst, and returns the row at which it stopped.
 // It stops at a row that needs an escape, or that might not fit. Each row ends with the two bytes of ending.
 //

@@ -13,3 +13,4 @@ func readTimes([]int64, *values, *spelling) int              { panic("no vector 
 func findLineEnds([]byte, *[maxLineEnds]int, int) (int, int) { panic("no vector instructions") }
 func spellNumbers(*part, []int64, *slotShape) int            { panic("no vector instructions") }
 func join([]byte, []part, int, int, uint16) (int, int)       { panic("no vector instructions") }
+func reorder([]byte, []byte, []span, []placed) int           { panic("no vector instructions") }
