@@ -33,7 +33,7 @@ func (n Name) Match(candidates []string) []int {
 func (n Name) Resolve(what string, candidates []string) (int, error) {
 	switch matches := n.Match(candidates); len(matches) {
 	case 0:
-		return -1, usererr.Invalidf(usererr.Span{}, "%s %q does not exist", what, n.Text).Suggest(n.Text, candidates)
+		return -1, usererr.Invalidf(usererr.Span{}, "%s %q does not exist", what, n.Text).Lacking(what).Suggest(n.Text, candidates)
 	case 1:
 		return matches[0], nil
 	default:

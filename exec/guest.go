@@ -32,6 +32,13 @@ func (s *Session) Use(catalogName, schema string) {
 	s.scope.catalog, s.scope.schema = catalogName, schema
 }
 
+// SetUser sets what current_user gives.
+func (s *Session) SetUser(name string) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.scope.user = name
+}
+
 // ResetSettings replaces all the settings.
 func (s *Session) ResetSettings(to settings.Settings) {
 	s.lock.Lock()

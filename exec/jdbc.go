@@ -3,6 +3,7 @@ package exec
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/internal/types"
@@ -26,10 +27,11 @@ func (s *Session) jdbcTables() (tables []*catalog.Table) {
 		{"columns", tablePath + "column_name data_type# type_name column_size# buffer_length# decimal_digits# num_prec_radix# nullable# remarks column_def " +
 			sqlType + scope + "is_autoincrement is_generatedcolumn", columnDepth, inOrder, jdbcColumnRow},
 	} {
+		m.columns = strings.ToUpper(m.columns) // as JDBC labels them
 		tables = append(tables, m.over(s, s.Catalogs(), prefix))
 	}
 	fixed := func(name, columns string, rows ...[]string) {
-		tables = append(tables, textTable(prefix+name, metadataColumns(columns), func() [][]string { return rows }))
+		tables = append(tables, textTable(prefix+name, metadataColumns(strings.ToUpper(columns)), func() [][]string { return rows }))
 	}
 	fixed("table_types", "table_type", []string{"TABLE"}, []string{"VIEW"})
 	fixed("types", "type_name data_type# precision# literal_prefix literal_suffix create_params nullable# case_sensitive? searchable# unsigned_attribute? "+

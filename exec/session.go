@@ -45,9 +45,9 @@ type Session struct {
 // scope is the part of a session that statements change. Its maps are replaced and never written to,
 // so a copy is a snapshot.
 type scope struct {
-	catalog, schema string
-	settings        settings.Settings
-	definitions     map[definitionKey]*definition
+	catalog, schema, user string
+	settings              settings.Settings
+	definitions           map[definitionKey]*definition
 }
 
 // NewSession returns a session with default settings.
@@ -102,7 +102,7 @@ func (s *Session) Current() (catalogName, schema string) {
 
 func (st *Statement) exprEnv(values *settings.Settings, start time.Time, follow bool) *expr.Env {
 	return &expr.Env{
-		Zone: values.TimeZone, Catalog: st.scope.catalog, Schema: st.scope.schema,
+		Zone: values.TimeZone, Catalog: st.scope.catalog, Schema: st.scope.schema, User: st.scope.user,
 		Start: start, Following: follow, Clock: st.session.config.Clock,
 	}
 }

@@ -15,13 +15,25 @@ type errorCode struct {
 
 var (
 	genericUserError  = errorCode{0, "GENERIC_USER_ERROR", "USER_ERROR"}
+	syntaxError       = errorCode{1, "SYNTAX_ERROR", "USER_ERROR"}
 	abandonedQuery    = errorCode{2, "ABANDONED_QUERY", "USER_ERROR"}
 	userCanceled      = errorCode{3, "USER_CANCELED", "USER_ERROR"}
 	invalidArgument   = errorCode{7, "INVALID_FUNCTION_ARGUMENT", "USER_ERROR"}
 	queryTextTooLarge = errorCode{35, "QUERY_TEXT_TOO_LARGE", "USER_ERROR"}
 	genericFailure    = errorCode{65536, "GENERIC_INTERNAL_ERROR", "INTERNAL_ERROR"}
 	queryQueueFull    = errorCode{131074, "QUERY_QUEUE_FULL", "INSUFFICIENT_RESOURCES"}
+	exceededTimeLimit = errorCode{131075, "EXCEEDED_TIME_LIMIT", "INSUFFICIENT_RESOURCES"}
 )
+
+// notFound has the code for each kind of thing that can be missing. Tools tell by these whether a table exists.
+var notFound = map[string]errorCode{
+	"function": {6, "FUNCTION_NOT_FOUND", "USER_ERROR"},
+	"catalog":  {44, "CATALOG_NOT_FOUND", "USER_ERROR"},
+	"schema":   {45, "SCHEMA_NOT_FOUND", "USER_ERROR"},
+	"table":    {46, "TABLE_NOT_FOUND", "USER_ERROR"},
+	"topic":    {46, "TABLE_NOT_FOUND", "USER_ERROR"},
+	"column":   {47, "COLUMN_NOT_FOUND", "USER_ERROR"},
+}
 
 type queryError struct {
 	errorCode
@@ -49,9 +61,14 @@ func (c errorCode) with(message string, at *location) *queryError {
 
 // errorOf describes the failure of the statement sent as text. A place in any other text, such as a view's, is left
 // out: clients point at it in their own.
-func errorOf(err error, text string) *queryError {
-	failure := usererr.From(err)
+func errorOf(o outcome, text string) *queryError {
+	failure := usererr.From(o.err)
 	code := map[usererr.Class]errorCode{usererr.Invalid: genericUserError, usererr.Data: invalidArgument, usererr.Failed: genericFailure}[failure.Class]
+	if missing, ok := notFound[failure.Missing]; ok {
+		code = missing
+	} else if o.unparsed {
+		code = syntaxError
+	}
 	message := failure.Message
 	if failure.Hint != "" {
 		message += "; " + failure.Hint

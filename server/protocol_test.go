@@ -80,3 +80,30 @@ func TestOldClientsGetMilliseconds(t *testing.T) {
 		}
 	}
 }
+
+func TestErrorsHaveTrinosNames(t *testing.T) {
+	url := serve(t, server.Config{})
+	for sql, want := range map[string]string{
+		"SELEC 1": "SYNTAX_ERROR", "SELECT nope(1)": "FUNCTION_NOT_FOUND", "SELECT * FROM nope": "TABLE_NOT_FOUND", "SELECT o.nope FROM orders o": "COLUMN_NOT_FOUND",
+		"SELECT * FROM demo.nope.t": "SCHEMA_NOT_FOUND", "SELECT * FROM nope.s.t": "CATALOG_NOT_FOUND", "DESCRIBE nope": "TABLE_NOT_FOUND",
+	} {
+		if got := run(t, url, sql); got.Error.ErrorName != want {
+			t.Errorf("%s gave %s", sql, got.body)
+		}
+	}
+}
+
+func TestWhatATransactionRefuses(t *testing.T) {
+	url := serve(t, server.Config{}, "CREATE TABLE offered WITH (path = '"+writeFile(t, "offered.jsonl", `{"id":1}`)+"')")
+	for _, c := range []struct{ id, sql, want string }{
+		{"NONE", "COMMIT", "no transaction"},
+		{"NONE", "start transaction /* modes */ read only, isolation level serializable", "READ COMMITTED"},
+		{"begun", "START TRANSACTION", "already"},
+		{"begun", "INSERT INTO offered VALUES (4)", "auto-commit"},
+		{"NONE", "SET SESSION query_max_run_time = 'soon'", "duration"},
+	} {
+		if got := run(t, url, c.sql, "X-Trino-Transaction-Id", c.id); !strings.Contains(got.Error.Message, c.want) {
+			t.Errorf("%s gave %s", c.sql, got.body)
+		}
+	}
+}

@@ -158,7 +158,7 @@ func (q *query) finish(text string, o outcome) {
 		}
 		switch q.ended = &o; {
 		case o.err != nil:
-			q.failure = errorOf(o.err, text)
+			q.failure = errorOf(o, text)
 		case o.writes:
 			q.columns, q.rows = []column{newColumn("rows", types.BigInt, true)}, []byte("["+strconv.FormatInt(o.summary.Written, 10)+"],")
 		case q.columns == nil:

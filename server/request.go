@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"strings"
@@ -28,13 +29,17 @@ func newRequest(r *http.Request) *request {
 
 // clientState is what a client keeps of its session, and sends with each statement.
 type clientState struct {
-	catalog, schema, timeZone string
-	properties, prepared      map[string]string
+	user, catalog, schema, timeZone string
+	inTransaction                   bool
+	properties, prepared            map[string]string
 }
 
 func (r *request) clientState() clientState {
 	get := func(name string) string { return r.Header.Get(r.prefix + name) }
-	return clientState{get("Catalog"), get("Schema"), get("Time-Zone"), r.pairs("Session"), r.pairs("Prepared-Statement")}
+	return clientState{
+		user: cmp.Or(r.principal, strings.ToValidUTF8(get("User"), "\uFFFD")), catalog: get("Catalog"), schema: get("Schema"), timeZone: get("Time-Zone"),
+		inTransaction: cmp.Or(get("Transaction-Id"), "NONE") != "NONE", properties: r.pairs("Session"), prepared: r.pairs("Prepared-Statement"),
+	}
 }
 
 // pairs reads a header that lists name=value with both escaped.

@@ -76,6 +76,9 @@ func TestUsersAreKeptApart(t *testing.T) {
 			t.Errorf("with %q: status %d", wrong, got.status)
 		}
 	}
+	if got := run(t, url, "SELECT current_user", append(second, "X-Trino-User", "first")...); len(got.Data) != 1 || string(got.Data[0]) != `["second"]` {
+		t.Errorf("a client that named another user got %s", got.body)
+	}
 	query := submit(t, url, "SELECT 'of the first'", first...)
 	for _, try := range [][2]string{{http.MethodGet, query.NextURI}, {http.MethodDelete, query.NextURI}, {http.MethodDelete, url + "/v1/query/" + query.ID}} {
 		if got := send(t, try[0], try[1], "", second...); got.status != http.StatusNotFound {

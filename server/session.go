@@ -70,6 +70,8 @@ type outcome struct {
 	// changes tell the client how to change its state. Their names lack the protocol's prefix.
 	changes http.Header
 	err     error
+	// unparsed says that err is one of syntax.
+	unparsed bool
 }
 
 // execute runs a statement in the session that the client's state describes.
@@ -83,7 +85,15 @@ func (s *Server) execute(ctx context.Context, q *query, client clientState, text
 	if pieces := syntax.Split(text); len(pieces) == 1 {
 		source.Span = pieces[0].Span
 	}
-	tree, _ := syntax.Parse(text, source.Span) // Prepare reports what is wrong with it
+	tree, syntaxErr := syntax.Parse(text, source.Span) // Prepare reports what is wrong with it
+	if o, isControl := control(client, tree, text[source.Span.Start:source.Span.End]); isControl {
+		return o
+	}
+	lift, err := q.limitTime(client)
+	if err != nil {
+		return outcome{err: err}
+	}
+	defer lift()
 	id := client.properties[definitionsProperty]
 	kept, known := s.sessions.get(id, q.principal)
 	if !known {
@@ -99,7 +109,10 @@ func (s *Server) execute(ctx context.Context, q *query, client clientState, text
 	before := session.Settings()
 	statement, err := session.Prepare(ctx, source, exec.Options{})
 	if err != nil {
-		return outcome{err: err}
+		return outcome{err: err, unparsed: syntaxErr != nil}
+	}
+	if statement.Writes && client.inTransaction {
+		return outcome{err: usererr.Invalidf(usererr.Span{}, "a write cannot be rolled back, so it cannot be part of a transaction").WithHint("turn auto-commit on")}
 	}
 	q.statement.Store(statement)
 	if o.summary, o.err = statement.Run(ctx, q); o.err != nil {
@@ -126,6 +139,7 @@ func (s *Server) restore(session *exec.Session, client clientState, tree ast.Sta
 		schema = client.schema
 	}
 	session.Use(catalogName, schema)
+	session.SetUser(client.user)
 	session.ResetSettings(s.config.Session.Settings())
 	if client.timeZone != "" {
 		if err := session.Set("time_zone", client.timeZone); err != nil {
@@ -133,7 +147,7 @@ func (s *Server) restore(session *exec.Session, client clientState, tree ast.Sta
 		}
 	}
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(client.properties))) { // time_zone before start
-		if name != definitionsProperty {
+		if name != definitionsProperty && !slices.Contains(timeLimits, name) {
 			if err := session.Set(name, client.properties[name]); err != nil {
 				return err
 			}
@@ -169,6 +183,13 @@ func stateChanges(session *exec.Session, before settings.Settings, tree ast.Stat
 		changes.Add("Added-Prepare", escapedPair(t.Name.Text, text[span.Start:span.End]))
 	case *ast.Deallocate:
 		changes.Add("Deallocated-Prepare", url.QueryEscape(t.Name.Text))
+	// With the property gone, the server's own setting or the client's zone applies again.
+	case *ast.Reset:
+		return http.Header{"Clear-Session": {strings.ToLower(t.Name.Text)}}
+	case *ast.SetTimeZone:
+		if t.Zone == nil {
+			return http.Header{"Clear-Session": {"time_zone"}}
+		}
 	}
 	after := session.Settings()
 	old := before.List()

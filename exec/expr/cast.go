@@ -46,6 +46,9 @@ func Cast(x Expr, to *types.Type, span usererr.Span) (Expr, error) {
 
 // CastAs checks a CAST or TRY_CAST as it was written, where VARCHAR(n) shortens the text.
 func CastAs(x Expr, written *ast.Cast) (Expr, error) {
+	if written.Type.Name == "char" && x.Type().Kind == types.KindUnknown {
+		return Null(types.Varchar), nil // how JDBC drivers send a parameter after setNull(CHAR)
+	}
 	to, err := TypeOf(written.Type)
 	if err != nil {
 		return nil, err

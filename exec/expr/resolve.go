@@ -45,7 +45,7 @@ func isTooFine(factors []Expr) bool {
 // UnknownFunction returns the error for a name that is none of known. Its hint is the counterpart of another
 // dialect's function, or else the nearest name.
 func UnknownFunction(name string, known []string, span usererr.Span) error {
-	err := usererr.Invalidf(span, "function %q does not exist", name)
+	err := usererr.Invalidf(span, "function %q does not exist", name).Lacking("function")
 	if instead := builtin.Instead(name); instead != "" {
 		return err.WithHint("use %s", instead)
 	}

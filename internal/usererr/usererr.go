@@ -45,7 +45,9 @@ type Error struct {
 	Span    Span
 	// Text is what Span points into, and File is where Text came from. The session fills them in.
 	Text, File string
-	cause      error
+	// Missing, if set, is the kind of thing that a name did not find, such as "table".
+	Missing string
+	cause   error
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -75,6 +77,12 @@ func Dataf(format string, args ...any) *Error {
 // WithHint sets the hint and returns e.
 func (e *Error) WithHint(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Lacking sets Missing and returns e.
+func (e *Error) Lacking(kind string) *Error {
+	e.Missing = kind
 	return e
 }
 

@@ -15,7 +15,7 @@ public class JdbcCheck {
     }
 
     public static void main(String[] args) throws Exception {
-        TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
+        TimeZone.setDefault(TimeZone.getTimeZone("Africa/Abidjan"));
         try (Connection c = DriverManager.getConnection(args[0], "tester", null); Statement s = c.createStatement()) {
             ResultSet r = s.executeQuery("SELECT true, TINYINT '1', SMALLINT '2', 3, BIGINT '4', REAL '1.5', nan(), 12345678901234567890.12, 'é\"', X'00ff', "
                 + "DATE '2024-02-29', TIME '01:02:03.456', TIMESTAMP '2024-02-29 01:02:03.123456789', TIMESTAMP '2024-02-29 01:02:03.000 Europe/Paris', "
@@ -56,12 +56,37 @@ public class JdbcCheck {
             print("procedures", m.getProcedures(null, null, null));
             System.out.println("types: " + m.getTypeInfo().next() + ", version: " + m.getDatabaseProductVersion());
 
+            System.out.println("user: " + m.getUserName() + ", label: " + m.getSchemas().getMetaData().getColumnLabel(1));
+
+            s.execute("SET TIME ZONE 'Asia/Tokyo'");
+            print("zone", s.executeQuery("SELECT current_timezone() AS z"), "z");
+            s.execute("SET TIME ZONE LOCAL");
+            print("local zone", s.executeQuery("SELECT current_timezone() AS z"), "z");
+
+            c.setAutoCommit(false);
+            c.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+            print("in a transaction", s.executeQuery("SELECT count(*) AS n FROM orders"), "n");
+            c.commit();
+            print("in another", s.executeQuery("SELECT count(*) AS n FROM orders"), "n");
+            c.rollback();
+            c.setAutoCommit(true);
+
+            try (Statement limited = c.createStatement(); PreparedStatement p = c.prepareStatement("SELECT coalesce(?, 'none') AS v")) {
+                p.setNull(1, Types.CHAR);
+                p.setQueryTimeout(600);
+                print("null", p.executeQuery(), "v");
+                limited.setQueryTimeout(1);
+                limited.executeQuery("SELECT * FROM orders WHERE id = 0 EMIT CHANGES").next();
+            } catch (SQLException e) {
+                System.out.println("timed out: " + e.getErrorCode());
+            }
+
             s.execute("USE demo.shop");
             System.out.println("in: " + c.getCatalog() + "." + c.getSchema());
             try {
                 s.executeQuery("SELECT 1,\n  nope").next();
             } catch (SQLException e) {
-                System.out.println("error: " + e.getMessage().replaceAll(".*(line \\d+:\\d+).*", "$1"));
+                System.out.println("error: " + e.getMessage().replaceAll(".*(line \\d+:\\d+).*", "$1") + ", code " + e.getErrorCode());
             }
 
             // Trino's driver hands rows to the application a hundred at a time.

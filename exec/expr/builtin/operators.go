@@ -38,15 +38,16 @@ func generalFunctions() []*fn.Definition {
 		define("nullif", "NULL if the arguments are equal, else the first.", "nullif(0, 0)", form("T, T -> T")),
 		define("try", "The argument, or NULL where a bad value would make it fail.", "try(1 / 0)", form("T -> T")),
 		define("typeof", "The name of the argument's type.", "typeof(1.50)", form("any -> varchar")),
-		sessionName("catalog", func(env *fn.Env) string { return env.Catalog }),
-		sessionName("schema", func(env *fn.Env) string { return env.Schema }),
+		sessionName("catalog", "The catalog in which unqualified names are looked for, or NULL.", func(env *fn.Env) string { return env.Catalog }),
+		sessionName("schema", "The schema in which unqualified names are looked for, or NULL.", func(env *fn.Env) string { return env.Schema }),
+		sessionName("user", "The name of the server's client; NULL outside the server.", func(env *fn.Env) string { return env.User }),
 		define("greatest", "The largest argument, or NULL if any is NULL.", "greatest(1, 5, 3)", on("O... -> O", extreme(1))),
 		define("least", "The smallest argument, or NULL if any is NULL.", "least(1, 5, 3)", on("O... -> O", extreme(-1))),
 	}
 }
 
-func sessionName(what string, pick func(*fn.Env) string) *fn.Definition {
-	return define("current_"+what, "The "+what+" in which unqualified names are looked for, or NULL.", "current_"+what,
+func sessionName(what, description string, pick func(*fn.Env) string) *fn.Definition {
+	return define("current_"+what, description, "current_"+what,
 		on("-> varchar", fn.PerSite(func(s *fn.Site) fn.Impl {
 			name := pick(s.Env)
 			return fn.Compute(func(*fn.Call, int) (string, error) { return name, nullUnless(name != "") })

@@ -14,6 +14,8 @@ type Env struct {
 	Zone types.Zone
 	// Catalog and Schema are where unqualified names are looked for. Either may be empty.
 	Catalog, Schema string
+	// User is the server's client, and empty elsewhere.
+	User string
 	// Start is when the query began, and what now() gives in a snapshot.
 	Start time.Time
 	// Following makes now() read Clock, once for each batch.

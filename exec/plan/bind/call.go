@@ -54,7 +54,7 @@ func (c site) call(x *ast.Call) (expr.Expr, error) {
 
 func (c site) unknownFunction(name ast.Ident) error {
 	if _, ok := windowKinds[strings.ToLower(name.Text)]; ok {
-		return c.errorf(name, "function %q does not exist", name.Text).
+		return c.errorf(name, "function %q does not exist", name.Text).Lacking("function").
 			WithHint("a window goes in FROM, as in FROM tumble(t, ts, INTERVAL '1' MINUTE) GROUP BY window_start")
 	}
 	known := slices.Concat(expr.Functions(), aggregate.Functions())

@@ -194,7 +194,7 @@ func (c site) unknownIn(fields []field, path ast.Name) error {
 			}
 		}
 	}
-	err := c.errorf(path[0], "%s %q does not exist", what, path[0].Text).Suggest(path[0].Text, candidates)
+	err := c.errorf(path[0], "%s %q does not exist", what, path[0].Text).Lacking("column").Suggest(path[0].Text, candidates)
 	if err.Hint == "" && path[0].Quoted && len(path) == 1 {
 		err.Hint = "double quotes mark a name; put text in single quotes"
 	}
