@@ -4,6 +4,9 @@ import (
 	"errors"
 	"math"
 	"time"
+	"unicode/utf8"
+
+	wideutf8 "github.com/segmentio/asm/utf8"
 
 	"github.com/pulsq/pulsq/internal/scalar"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -20,6 +23,15 @@ var (
 	ErrNotUTF8    = errors.New("the text is not valid UTF-8")
 	ErrOutOfRange = errors.New("the value is out of range")
 )
+
+// IsUTF8 is utf8.Valid, and many times quicker on long text outside ASCII.
+func IsUTF8(text []byte) bool {
+	const block = 32
+	if len(text) < block {
+		return utf8.Valid(text)
+	}
+	return wideutf8.Valid(text)
+}
 
 // AppendUnix appends the time that is seconds and nanos after 1970. It appends nothing if that is out of range.
 func AppendUnix(v *vec.Vector, seconds, nanos int64) error {

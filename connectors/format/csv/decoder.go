@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -89,7 +88,7 @@ func (c codec) read(v *vec.Vector, w wanted, f field, sound bool) error {
 		switch {
 		case text == "" && (!f.quoted || c.head.quotesAll):
 			v.AppendNull()
-		case !utf8.ValidString(text):
+		case !format.IsUTF8(vec.Bytes(text)):
 			return fmt.Errorf("%w; for another character set, give one such as encoding = 'windows-1252'", format.NotText(w.Name))
 		default:
 			v.AppendRef(text)

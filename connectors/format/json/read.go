@@ -58,7 +58,7 @@ func (r *reader) read(v *vec.Vector, t token) error {
 		return r.readMap(v, t)
 	case kind == types.KindRow && first == '{':
 		return r.readRow(v, t)
-	case t.marks&nonASCII != 0 && !utf8.Valid(t.text):
+	case t.marks&nonASCII != 0 && !format.IsUTF8(t.text):
 		v.AppendNull()
 		return format.NotText(r.path)
 	case kind == types.KindJSON, kind == types.KindVarchar && first != '"' && r.fit == format.Round:

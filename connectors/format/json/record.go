@@ -1,8 +1,6 @@
 package json
 
 import (
-	"unicode/utf8"
-
 	"github.com/pulsq/pulsq/connectors/format"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -13,7 +11,7 @@ func (d *decoder) fillRecords(v *vec.Vector) {
 		switch noticed := marks(d.spans[i*d.width].start); {
 		case noticed&malformed != 0:
 			v.AppendNull()
-		case noticed&nonASCII != 0 && !utf8.Valid(payload):
+		case noticed&nonASCII != 0 && !format.IsUTF8(payload):
 			v.AppendBytes(d.readableRecord(payload, d.row(i), noticed))
 			d.fail(i, format.NotText("the row"))
 		case noticed&(spaced|reordered) == 0 && !d.bare:
@@ -62,10 +60,10 @@ func (d *decoder) canReorder(payload []byte, spans []span, noticed marks) bool {
 func (d *decoder) readableRecord(payload []byte, spans []span, noticed marks) []byte {
 	record := []byte{'{'}
 	for name, value := range (token{text: d.appendRecord(nil, payload, spans, noticed)}).items() {
-		if !utf8.Valid(value.text) {
+		if !format.IsUTF8(value.text) {
 			value.text = []byte("null")
 		}
-		if utf8.Valid(name.text) {
+		if format.IsUTF8(name.text) {
 			record = append(append(append(append(record, name.text...), ':'), value.text...), ',')
 		}
 	}

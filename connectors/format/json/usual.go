@@ -3,7 +3,6 @@ package json
 import (
 	"encoding/binary"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/pulsq/pulsq/connectors/format"
 	"github.com/pulsq/pulsq/internal/int128"
@@ -63,7 +62,7 @@ func takeStrings(v *vec.Vector, from values) int {
 			return keep(&v.Strs, i)
 		}
 		text := vec.String(payload)[s.start+1 : s.end&maxPayload-1]
-		if !s.isPlain() && !utf8.ValidString(text) {
+		if !s.isPlain() && !format.IsUTF8(vec.Bytes(text)) {
 			return keep(&v.Strs, i)
 		}
 		out[i], at = text, at+from.width

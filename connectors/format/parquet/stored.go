@@ -7,6 +7,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 
+	"github.com/pulsq/pulsq/connectors/format"
 	"github.com/pulsq/pulsq/internal/int128"
 	"github.com/pulsq/pulsq/internal/scalar"
 	"github.com/pulsq/pulsq/internal/types"
@@ -111,7 +112,7 @@ func appendTimestamps(v *vec.Vector, ticks []int64) bool {
 // appendTexts appends the parts of text between offsets if each is UTF-8, and reports whether it did.
 func appendTexts(v *vec.Vector, text []byte, offsets []uint32) bool {
 	first, last := offsets[0], offsets[len(offsets)-1]
-	if !utf8.Valid(text[first:last]) || slices.ContainsFunc(offsets, func(at uint32) bool { return at < last && !utf8.RuneStart(text[at]) }) {
+	if !format.IsUTF8(text[first:last]) || slices.ContainsFunc(offsets, func(at uint32) bool { return at < last && !utf8.RuneStart(text[at]) }) {
 		return false
 	}
 	kept := v.Keep(vec.String(text[first:last]))
