@@ -157,6 +157,24 @@ every key is in the partition that Java would choose: true
 	}
 }
 
+func TestAnUpdatingSumLacksItsRowWhileItOverflows(t *testing.T) {
+	s := newSite(t, testcluster.Shared(t))
+	s.write("sums.sql", "CREATE TABLE sums AS SELECT who, sum(n) AS total FROM 'in.jsonl' GROUP BY who")
+	const huge = `{"who":"b","n":4611686018427387904}` + "\n"
+	rows := ""
+	for _, step := range []struct{ more, want string }{
+		{`{"who":"a","n":1}` + "\n" + huge, "a,1 b,4611686018427387904"},
+		{`{"who":"a","n":1}` + "\n" + huge, "a,2"},
+		{`{"who":"b","n":-1}` + "\n", "a,2 b,9223372036854775807"},
+	} {
+		rows += step.more
+		s.write("in.jsonl", rows)
+		s.exits(0, "pipeline", "run", "sums.sql", "--set", "until=caught_up")
+		s.expect("SELECT who, total FROM latest(sums)", step.want)
+	}
+	s.expect("SELECT kind FROM '.pulsq/sums/dead-letters.jsonl'", "failed")
+}
+
 func TestPipelineLife(t *testing.T) {
 	s := newSite(t, testcluster.Shared(t))
 	s.exits(0, "-e", "CREATE TABLE orders WITH (partitions = 2) AS SELECT * FROM (VALUES (1, 'a'), (2, 'b'), (0, 'a')) t (id, who)")
