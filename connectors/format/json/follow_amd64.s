@@ -15,13 +15,11 @@
 #define AT      SI  // where the edge's literal starts
 #define FLAGS   R14 // a string's marks
 #define REFUSED R15
-#define COLONS  Y13
 
 // func follow(lanes []lane) (refused int)
 TEXT ·follow(SB), NOSPLIT, $64-32
 	PREPARE_SPECIAL
-	PREPARE_DIGITS
-	SPLAT(0x3a, X13, COLONS)
+	PREPARE_LANES
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU Y0, 0(SP)
 	VMOVDQU Y0, 32(SP)
@@ -288,23 +286,8 @@ finish:
 	ORL     lane_marks(LANE), CX
 	JMP     leave
 
-	// This must agree with hashName.
 hash:
-	VPCMPEQB  COLONS, Y0, Y1
-	VPMOVMSKB Y1, CX
-	TZCNTL    CX, CX
-	MOVL      AT, DX
-	LEAL      -8(AT)(CX*1), AX
-	CMPL      CX, $8
-	CMOVLHI   AX, DX
-	SHLL      $3, CX
-	BZHIQ     CX, (BASE)(AT*1), AX
-	BZHIQ     CX, (BASE)(DX*1), DX
-	MOVQ      $const_hashFactor, CX
-	IMULQ     CX, AX
-	ADDQ      DX, AX
-	IMULQ     CX, AX
-	SHRQ      $(64-const_hashBits), AX
+	HASH(AT)
 	MOVQ      edge_table(EDGE), EDGE
 	MOVBLZX   table_groups(EDGE)(AX*1), CX
 	MOVQ      table_edges(EDGE)(AX*8), EDGE

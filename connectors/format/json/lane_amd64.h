@@ -8,8 +8,9 @@
 
 #define DIGIT_SHIFT Y11 // moves '0' to the lowest signed byte
 #define NINES       Y12
+#define COLONS      Y13
 
-#define PREPARE_DIGITS SPLAT(0x50, X11, DIGIT_SHIFT); SPLAT(0x89, X12, NINES)
+#define PREPARE_LANES SPLAT(0x50, X11, DIGIT_SHIFT); SPLAT(0x89, X12, NINES); SPLAT(0x3a, X13, COLONS)
 
 // NOT_DIGITS gives DX a bit for each byte from CURSOR on that is not a digit.
 #define NOT_DIGITS \
@@ -39,3 +40,21 @@
 	CMOVLEQ CX, DX;                       \
 	LEAL    4(START)(CURSOR*1), CURSOR;   \
 	CMPL    DX, -4(BASE)(CURSOR*1)
+
+// HASH gives AX the hashName of the text at at, whose first block is in Y0.
+#define HASH(at) \
+	VPCMPEQB  COLONS, Y0, Y1;           \
+	VPMOVMSKB Y1, CX;                   \
+	TZCNTL    CX, CX;                   \
+	MOVL      at, DX;                   \
+	LEAL      -8(at)(CX*1), AX;         \
+	CMPL      CX, $8;                   \
+	CMOVLHI   AX, DX;                   \
+	SHLL      $3, CX;                   \
+	BZHIQ     CX, (BASE)(at*1), AX;     \
+	BZHIQ     CX, (BASE)(DX*1), DX;     \
+	MOVQ      $const_hashFactor, CX;    \
+	IMULQ     CX, AX;                   \
+	ADDQ      DX, AX;                   \
+	IMULQ     CX, AX;                   \
+	SHRQ      $(64-const_hashBits), AX

@@ -38,6 +38,12 @@
 // SPECIAL32 gives AX a bit for each special byte among the 32 at from+offset.
 #define SPECIAL32(offset, from) VMOVDQU offset(BASE)(from*1), Y1; SPECIAL(Y1, Y1); VPMOVMSKB Y1, AX
 
+#define HASH_OF(offset, lane) \
+	MOVQ    (offset+lane_payload)(lane), BASE; \
+	MOVL    (offset+lane_at)(lane), START;     \
+	VMOVDQU (BASE)(START*1), Y0;               \
+	HASH(START)
+
 // NEXT_LANE goes round the loop, and then on to the next edge.
 #define NEXT_LANE(loop) ADDQ $lane__size, LANE; CMPQ LANE, STOP; JNE loop; JMP crossed
 
@@ -95,7 +101,7 @@ entering:
 // func march(start *edge, lanes []lane) (left int)
 TEXT ·march(SB), NOSPLIT, $16-40
 	PREPARE_SPECIAL
-	PREPARE_DIGITS
+	PREPARE_LANES
 	MOVQ   start+0(FP), EDGE
 	MOVQ   lanes_base+8(FP), FIRST
 	MOVQ   lanes_len+16(FP), STOP
@@ -115,6 +121,17 @@ state:
 	MOVQ FIRST, LANE
 	CMPQ LANE, STOP
 	JEQ  done
+	CMPB edge_action(EDGE), $const_branch
+	JNE  try
+
+	// A few odd rows are enough to make a branch. Rows are taken to be alike there if the first and the last are.
+	HASH_OF(-lane__size, STOP)
+	MOVL AX, MASK
+	HASH_OF(0, LANE)
+	CMPL AX, MASK
+	JNE  disband
+	MOVQ edge_table(EDGE), EDGE
+	MOVQ table_edges(EDGE)(AX*8), EDGE
 
 try:
 	VMOVDQU edge_literal(EDGE), LITERAL
@@ -130,6 +147,8 @@ try:
 	JEQ     brackets
 	CMPL    AX, $const_markEnd
 	JEQ     brackets
+	CMPL    AX, $const_takeName
+	JEQ     names
 	CMPL    AX, $const_takeScalar
 	JNE     disband
 	MOVBLZX (BASE)(START*1), AX
@@ -148,6 +167,12 @@ try:
 	JEQ     longStrings
 	MOVL    $SHORT_STRINGS, RESUME
 	JMP     shortStrings
+
+	// A name is a string whose opening quote ends the literal.
+names:
+	DECL LENGTH
+	MOVL $SHORT_STRINGS, RESUME
+	JMP  shortStrings
 
 other:
 	MOVQ  edge_other(EDGE), EDGE

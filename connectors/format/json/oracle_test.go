@@ -5,6 +5,7 @@ import (
 	stdjson "encoding/json"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 )
 
 var oracleSeeds = []string{
+	`{"a":-10.5,"b":"` + strings.Repeat("long ", 25) + `","c":{"d":0,"e":false},"f":true}`,
 	`{"a":1,"b":"text","c":{"d":-1.5e+3,"e":[true,false,null]},"f":[{"g":{}},[]]}`,
 	`{ "b" : "\"\\\/\b\f\n\r\t\u00e9\ud83d\ude00 é and then enough text to fill several blocks of the scanner" , "a" : 0.25E-2 }`,
 	`{"c":{"e":[],"d":0},"a name that is longer than the longest literal, twice over, and then some":123456789012345678901234567890123456,"a":-0}`,
@@ -86,17 +88,21 @@ func TestDamagedPayloads(t *testing.T) {
 	onBothPaths(t, func(t *testing.T) {
 		const alphabet = "{}[]\",:\\ \n-+.eE019tfnulra/u\x00\x1f\x7f\xc3\xa9"
 		o, random := newOracle(t), rand.New(rand.NewPCG(1, 2))
-		var texts []string
-		for range 10_000 {
-			text := []byte(oracleSeeds[random.IntN(len(oracleSeeds))])
-			for range 1 + random.IntN(2) {
-				at := random.IntN(len(text))
-				text = slices.Replace(text, at, at+random.IntN(2), []byte{alphabet[random.IntN(len(alphabet))]}[:random.IntN(2)]...)
+		for round := range 400 {
+			if round%10 == 0 {
+				o = newOracle(t)
 			}
-			texts = append(texts, string(text))
-		}
-		for some := range slices.Chunk(texts, 20) {
-			o.check(t, some...)
+			// The seed goes first and last, so that the others march with it up to their damage.
+			texts := []string{oracleSeeds[random.IntN(len(oracleSeeds))]}
+			for range 20 {
+				text := []byte(texts[0])
+				for range 1 + random.IntN(2) {
+					at := random.IntN(len(text))
+					text = slices.Replace(text, at, at+random.IntN(2), []byte{alphabet[random.IntN(len(alphabet))]}[:random.IntN(2)]...)
+				}
+				texts = append(texts, string(text))
+			}
+			o.check(t, append(texts, texts[0])...)
 		}
 		for _, seed := range oracleSeeds {
 			for end := 1; end <= len(seed); end++ {
@@ -104,6 +110,20 @@ func TestDamagedPayloads(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestEveryEditOfARowAmongItsLike(t *testing.T) {
+	for _, seed := range []string{oracleSeeds[0], `{"b":"short","z":{"name":[12,"` + strings.Repeat("x", 33) + `"]},"a":0}`} {
+		for at := range seed {
+			texts := []string{seed, seed[:at] + seed[at+1:]}
+			for _, c := range []byte("\"\\\n,-.0e}\xff") {
+				texts = append(texts, seed[:at]+string([]byte{c})+seed[at:], seed[:at]+string([]byte{c})+seed[at+1:])
+			}
+			o := newOracle(t)
+			o.check(t, seed)
+			o.check(t, append(texts, seed)...)
+		}
+	}
 }
 
 func TestAutomatonLearns(t *testing.T) {
@@ -173,4 +193,20 @@ func TestMembersInAnyOrder(t *testing.T) {
 		}
 		o.check(t, texts...)
 	}
+}
+
+func TestLikeRowsMarchPastABranch(t *testing.T) {
+	if !hasVectors {
+		return
+	}
+	a := newAutomaton(newField("", types.Row(types.Field{Name: "a", Type: types.JSON}), func(string) bool { return false }))
+	for _, payload := range payloadsOf(`{"v":1}`, `{"w":1}`, `{"x":1}`, `{"y":1}`, `{"z":1}`, oracleSeeds[0]) {
+		a.learn(payload)
+	}
+	payloads, lanes, spans := payloadsOf(oracleSeeds[0], `{"x":1}`, oracleSeeds[0]), make([]lane, 3), make([]span, 3)
+	if enter(lanes, payloads, spans, 1); a.start.action != branch || march(a.start, lanes) != 1 {
+		t.Error("the odd row should be the only one left")
+	}
+	runtime.KeepAlive(payloads)
+	runtime.KeepAlive(spans)
 }
