@@ -94,7 +94,7 @@ func writeRowGroups(t *testing.T) (want []string) {
 func TestParquetChunksDecodeInAnyOrder(t *testing.T) {
 	want := writeRowGroups(t)
 	q := newQuery(t, "a.parquet")
-	q.env.Settings.ChunkSize = 100
+	q.env.Settings.ChunkSize, q.env.Settings.Workers = 100, 4
 	must(t, q.start())
 	var chunks []catalog.Chunk
 	for chunk, err := q.split.Next(q.ctx); err == nil; chunk, err = q.split.Next(q.ctx) {

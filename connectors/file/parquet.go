@@ -1,16 +1,19 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/format"
 	"github.com/pulsq/pulsq/connectors/format/parquet"
+	"github.com/pulsq/pulsq/internal/settings"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -56,9 +59,16 @@ func (parquetLayout) open(s *scan, in *input, offset int64) (cursor, error) {
 	return c, nil
 }
 
-// parquetChunkShare is how many times chunk_size the rows of a chunk may take. Only chunks of different row groups
-// are decoded at the same time, so a chunk is a whole group where that is small enough.
-const parquetChunkShare = 16
+// parquetChunkBytes returns how much memory the rows of a chunk may take. Only chunks of different row groups are
+// decoded at the same time, so many workers need chunks that are whole groups. Two are kept busy by small chunks,
+// which stay in the cache: one decodes while the other uses the rows.
+func parquetChunkBytes(s *settings.Settings) int64 {
+	const wholeGroup = 16
+	if cmp.Or(int(s.Workers), runtime.GOMAXPROCS(0)) <= 2 {
+		return s.ChunkSize
+	}
+	return s.ChunkSize * wholeGroup
+}
 
 // parquetCursor cuts row groups into chunks. Its offsets count rows.
 type parquetCursor struct {
@@ -81,7 +91,7 @@ func (c *parquetCursor) next(readMode) (piece, error) {
 				return piece{}, err
 			}
 		}
-		budget := c.scan.env.Settings.ChunkSize * parquetChunkShare
+		budget := parquetChunkBytes(c.scan.env.Settings)
 		count := min(c.groupEnd-c.cut, parquet.MaxRead, max(budget/c.group.reader.RowBytes(), 1))
 		if c.cut < c.resumeAt {
 			count = min(count, c.resumeAt-c.cut)
