@@ -25,3 +25,17 @@ func TestDoublesWithFewPlacesAreShortest(t *testing.T) {
 		}
 	}
 }
+
+func TestShortFloatsAreRoundedAsStrconvRoundsThem(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200_000 {
+		text := make([]byte, random.IntN(19))
+		for i := range text {
+			text[i] = "0123456789012345678901234567890123456789...-"[random.IntN(44)]
+		}
+		want, err := strconv.ParseFloat(string(text), 64)
+		if got, ok := ParseFloat(string(text), 64); ok != (err == nil) || math.Float64bits(got) != math.Float64bits(want) {
+			t.Fatalf("%q gave %v and %t, want %v and %v", text, got, ok, want, err)
+		}
+	}
+}

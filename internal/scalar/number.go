@@ -61,7 +61,13 @@ func IntRange(kind types.Kind) (least, greatest int64) {
 
 // ParseFloat reads a decimal number, NaN or Infinity as a float of 32 or 64 bits. One too large is infinite.
 func ParseFloat(s string, bits int) (float64, bool) {
-	magnitude, _ := cutSign(s)
+	magnitude, negative := cutSign(s)
+	if f, ok := shortFloat(magnitude); ok && bits == 64 {
+		if negative {
+			f = -f
+		}
+		return f, true
+	}
 	if magnitude == "NaN" {
 		return math.NaN(), true
 	}
@@ -75,6 +81,31 @@ func ParseFloat(s string, bits int) (float64, bool) {
 	f, err := strconv.ParseFloat(s, bits)
 	return f, err == nil || errors.Is(err, strconv.ErrRange)
 }
+
+// shortFloat reads a few digits with at most a point among them. Both they and the power of ten are exact as doubles,
+// so one division rounds correctly.
+func shortFloat(s string) (float64, bool) {
+	const exactDigits = 15
+	if len(s) == 0 || len(s) > exactDigits || s[0] == '.' {
+		return 0, false
+	}
+	n, point := int64(0), -1
+	for i := range len(s) {
+		if digit := s[i] - '0'; digit <= 9 {
+			n = n*10 + int64(digit)
+		} else if s[i] == '.' && point < 0 {
+			point = i
+		} else {
+			return 0, false
+		}
+	}
+	if point < 0 {
+		return float64(n), true
+	}
+	return float64(n) / exactPowers[len(s)-1-point], true
+}
+
+var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13}
 
 // decimalText is a number split into its parts. Its value is whole.fraction times ten to the exponent.
 type decimalText struct {
