@@ -335,3 +335,12 @@ func TestNonPersistentTopic(t *testing.T) {
 	}
 	f.equal("live", f.await(r, 2), []string{"one", "two"})
 }
+
+func TestInferredValuesAreConvertedToAMergedType(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	schema := client.NewJSONSchema(`{"type":"record","name":"R","fields":[{"name":"v","type":"string"}]}`, nil)
+	f.send(f.producer("a", client.ProducerOptions{Schema: schema}), messages(`{"v":"one"}`)...)
+	f.publish("b", 1, `{"v":2.5,"n":3}`)
+	f.agree(query{pattern: ".*", columns: "v n"}, "one|NULL", "2.5|3")
+}

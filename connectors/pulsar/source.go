@@ -201,12 +201,17 @@ func (s *source) pinnedTable(columns []catalog.Column) *catalog.Table {
 }
 
 func (s *source) inferredTable(registered []catalog.Column, inferred *json.Schema) *catalog.Table {
-	columns := inferred.Columns()
+	columns, f := inferred.Columns(), &payloadFormat{codec: inferred}
 	if len(registered) > 0 {
 		// Only JSON can fill the hidden record column.
-		columns = mergeColumns(registered, columns)
+		merged := mergeColumns(registered, columns)
+		// An inferred codec refuses a value that is not of its column's kind, so as to be widened. It cannot convert.
+		if slices.ContainsFunc(columns, func(c catalog.Column) bool { return retypedIn(merged, c) }) {
+			f.codec = json.Typed(merged)
+		}
+		columns = merged
 	}
-	table := s.with(columns, &payloadFormat{codec: inferred})
+	table := s.with(columns, f)
 	table.SaveTypes = inferred.Save
 	table.Inference = inferred.Inference(func(wider *json.Schema) *catalog.Table {
 		revision := *s
@@ -261,6 +266,10 @@ func mergeColumns(columns, more []catalog.Column) []catalog.Column {
 		}
 	}
 	return columns
+}
+
+func retypedIn(merged []catalog.Column, c catalog.Column) bool {
+	return slices.ContainsFunc(merged, func(m catalog.Column) bool { return m.Name == c.Name && !m.Type.Equal(c.Type) })
 }
 
 // mergeTypes returns a type that holds the values of both.
