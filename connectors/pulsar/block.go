@@ -1,6 +1,7 @@
 package pulsar
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -40,12 +41,10 @@ func (b *block) allocate(size int) []byte {
 	return b.slab[start : start+size]
 }
 
-// add parses an entry that was read into the block's memory.
-func (b *block) add(id entry.ID, data []byte) *entry.Entry {
-	b.entries = append(b.entries, entry.Entry{})
-	e := b.last()
-	e.Parse(id, data)
-	return e
+// add appends an entry, for the caller to parse.
+func (b *block) add() *entry.Entry {
+	b.entries = slices.Grow(b.entries, 1)[:len(b.entries)+1]
+	return b.last()
 }
 
 func (b *block) last() *entry.Entry { return &b.entries[len(b.entries)-1] }

@@ -42,6 +42,7 @@ type cursor struct {
 	hopping bool
 
 	ledgers  ledgers
+	listedAt time.Time   // when the scan began
 	previous fingerprint // of the last entry yielded
 	fresh    bool        // previous came from the broker just now
 

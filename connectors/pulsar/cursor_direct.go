@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/entry"
 	"github.com/pulsq/pulsq/internal/usererr"
@@ -57,17 +58,14 @@ func (c *cursor) startDirect(ctx context.Context) (*block, error) {
 			return nil, errBrokerOnly
 		}
 	}
-	storage, err := c.cluster.admin.Storage(ctx, c.partition.name, true)
+	described, err := c.describeLedgers(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if _, wasCompacted := storage.Cursors[compactionCursor]; wasCompacted && c.compacted {
-		return nil, errBrokerOnly
 	}
 	// The list holds only confirmed entries, and end stops short of any open transaction.
 	c.direct = &directFeed{
 		client: client, spanBytes: c.blockBytes, maxAhead: c.spansAhead,
-		ledgers: ledgersOf(storage), next: c.previous.id, limit: c.end.Next(),
+		ledgers: described, next: c.previous.id, limit: c.end.Next(),
 	}
 	c.direct.ctx, c.direct.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	if _, listed := c.direct.ledgers.find(c.previous.id.Ledger); !listed {
@@ -81,6 +79,20 @@ func (c *cursor) startDirect(ctx context.Context) (*block, error) {
 		return nil, errors.New("what they hold differs from what the broker delivers")
 	}
 	return b, err
+}
+
+// describeLedgers returns the partition's ledgers with their bookies. The list that the cursor has serves if it
+// names them, is recent and reaches the end of history.
+func (c *cursor) describeLedgers(ctx context.Context) (ledgers, error) {
+	const recent = 5 * time.Second
+	if len(c.ledgers) > 0 && c.ledgers[0].metadata != "" && time.Since(c.listedAt) < recent && !c.ledgers.last().Before(c.end) {
+		return c.ledgers, nil
+	}
+	storage, err := c.cluster.admin.Storage(ctx, c.partition.name, true)
+	if _, wasCompacted := storage.Cursors[compactionCursor]; wasCompacted && c.compacted {
+		return nil, errBrokerOnly
+	}
+	return ledgersOf(storage), err
 }
 
 // fetchDirect hands the partition back to the broker at the first entry that the bookies do not give.

@@ -60,9 +60,10 @@ func (f *brokerFeed) receive(ctx context.Context, size int, wait time.Duration) 
 			answer, f.asking = new(event), false
 			break
 		}
-		count := b.add(event.ID, event.Data).Count
-		f.received, f.permits = event.ID, f.permits-count
-		f.entries, f.messages, f.bytes = f.entries+1, f.messages+count, f.bytes+len(event.Data)
+		e := b.add()
+		e.Parse(event.ID, event.Data)
+		f.received, f.permits = event.ID, f.permits-e.Count
+		f.entries, f.messages, f.bytes = f.entries+1, f.messages+e.Count, f.bytes+len(event.Data)
 		b.bytes = f.bytes - before
 	}
 	if len(b.entries) == 0 {

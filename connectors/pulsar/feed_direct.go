@@ -116,8 +116,13 @@ func (f *directFeed) start(request bookie.Request) *span {
 		request.Allocate = b.allocate
 		var payloads [][]byte
 		payloads, s.err = f.client.Read(f.ctx, request)
+		parse := (*entry.Entry).Parse
+		if request.Ledger.HasDigests() {
+			parse = (*entry.Entry).ParseIntact
+		}
 		for i, data := range payloads {
-			if e := b.add(entry.ID{Ledger: request.Ledger.ID, Entry: request.First + int64(i)}, data); e.Transactional || e.Err != nil {
+			e := b.add()
+			if parse(e, entry.ID{Ledger: request.Ledger.ID, Entry: request.First + int64(i)}, data); e.Transactional || e.Err != nil {
 				b.entries, s.err = b.entries[:i], errBrokerOnly
 				break
 			}

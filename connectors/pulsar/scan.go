@@ -147,9 +147,10 @@ func (s *split) listLedgers(ctx context.Context) error {
 	if c.cluster.admin == nil {
 		return nil
 	}
-	storage, err := c.cluster.admin.Storage(ctx, c.partition.name, false)
+	storage, err := c.cluster.admin.Storage(ctx, c.partition.name, s.readsAllDirectly())
 	switch {
 	case err == nil:
+		c.listedAt = time.Now()
 		c.ledgers, s.cursors = ledgersOf(storage), storage.Cursors
 	case admin.NotFound(err):
 	case c.requireBookies || s.scan.request.Env.Settings.Start.Kind == settings.StartAtSubscription:
@@ -158,6 +159,15 @@ func (s *split) listLedgers(ctx context.Context) error {
 		c.notify(catalog.Notice{Message: "the admin API is out of reach, so everything is read through the broker"})
 	}
 	return nil
+}
+
+// readsAllDirectly reports whether the split will probably want to know the bookies of every ledger. Asking for that
+// with the first list saves a request; but the broker opens each ledger to answer, which a short read should not cause.
+func (s *split) readsAllDirectly() bool {
+	n, w := s.scan, &s.scan.wanted
+	whole := n.request.Env.Settings.Start.Kind == settings.StartEarliest && n.request.Limit == 0 && !s.resumed &&
+		!w.byID && w.from == noLowerBound && w.to == noUpperBound
+	return whole && n.allowDirect && !s.cursor.compacted && n.source.pattern == nil && !n.cluster.bookies.OutOfReach()
 }
 
 // warnIfUnretained says so if the topic's history is deleted as soon as it can be. It stays silent if it cannot tell.

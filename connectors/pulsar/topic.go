@@ -228,7 +228,7 @@ func (c *cluster) namespaces(ctx context.Context) ([]string, error) {
 }
 
 // parallelRequests is how many requests about different topics or partitions are made at a time.
-const parallelRequests = 8
+const parallelRequests = 32
 
 // inParallel returns the results of a request for each item, in order. After a failure some results are zero.
 func inParallel[T, R any](ctx context.Context, items []T, request func(context.Context, T) (R, error)) ([]R, error) {

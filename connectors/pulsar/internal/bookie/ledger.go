@@ -71,6 +71,9 @@ func (l *Ledger) ensembleAt(first int64, count int) ([]string, int) {
 	return l.ensembles[i].bookies, count
 }
 
+// HasDigests reports whether reading an entry shows that it is undamaged.
+func (l *Ledger) HasDigests() bool { return digestSizes[l.digest] > 0 }
+
 // headerSize covers the ledger id, entry id, last confirmed id and running length.
 const headerSize = 32
 

@@ -81,12 +81,18 @@ type Entry struct {
 }
 
 // Parse reads an entry's metadata and checks its checksum. Failure is recorded in Err.
-func (e *Entry) Parse(id ID, data []byte) {
+func (e *Entry) Parse(id ID, data []byte) { e.parse(id, data, true) }
+
+// ParseIntact is Parse for bytes that have just passed a bookie's digest. That covers them from when the broker checked
+// the checksum, so there is no need to go over them again.
+func (e *Entry) ParseIntact(id ID, data []byte) { e.parse(id, data, false) }
+
+func (e *Entry) parse(id ID, data []byte, check bool) {
 	*e = Entry{ID: id, Payload: data, Stored: len(data), Count: 1, SchemaVersion: NoSchemaVersion}
 	data = skipBrokerMetadata(data)
 	damaged := false
 	if len(data) >= 6 && binary.BigEndian.Uint16(data) == magicChecksum {
-		damaged = binary.BigEndian.Uint32(data[2:]) != crc32.Checksum(data[6:], crc32.MakeTable(crc32.Castagnoli))
+		damaged = check && binary.BigEndian.Uint32(data[2:]) != crc32.Checksum(data[6:], crc32.MakeTable(crc32.Castagnoli))
 		data = data[6:]
 	}
 	metadata, payload, ok := cutSized(data)

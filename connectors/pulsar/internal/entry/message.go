@@ -55,11 +55,29 @@ type Messages struct {
 
 	entry *Entry
 	rest  []byte
+	// touched keeps the compiler from leaving out the reads of warm.
+	touched byte
 }
 
 // Reset starts on an entry whose payload, as Unpacker.Unpack returned it, is body.
 func (m *Messages) Reset(e *Entry, body []byte, err error) {
 	m.entry, m.rest, m.Index, m.Err = e, body, -1, err
+	if e.Batched && e.compression == codecNone && len(body) <= maxWarmed {
+		m.touched = warm(body)
+	}
+}
+
+// maxWarmed is about what a core's cache holds.
+const maxWarmed = 512 << 10
+
+// warm brings data into the cache. Each member of a batch is found from the one before, so a walk through cold
+// memory would wait for them one at a time, where these reads overlap.
+func warm(data []byte) (sum byte) {
+	const cacheLine = 64
+	for i := 0; i < len(data); i += cacheLine {
+		sum += data[i]
+	}
+	return sum
 }
 
 // Next moves to the next message, and reports whether there is one. An entry that cannot

@@ -30,7 +30,12 @@ func (f *Fields) Next() bool {
 	if f.offset >= len(f.data) {
 		return false
 	}
-	tag := f.varint()
+	tag := uint64(f.data[f.offset])
+	if tag < 0x80 {
+		f.offset++
+	} else {
+		tag = f.varint()
+	}
 	f.Number, f.Value, f.Bytes = int(tag>>3), 0, nil
 	switch kind := protowire.Type(tag & 7); kind {
 	case protowire.VarintType:
