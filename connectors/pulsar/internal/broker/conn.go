@@ -63,7 +63,7 @@ const (
 	protocolVersion = 20
 
 	dialTimeout = 10 * time.Second
-	// A broker that sends an idle consumer nothing for idleLimit, pongs included, counts as gone.
+	// A broker that sends a hub or an idle consumer nothing for idleLimit, pongs included, counts as gone.
 	// That is soon enough for its partition not to be taken for a quiet one.
 	pingInterval = 2 * time.Second
 	idleLimit    = 8 * time.Second

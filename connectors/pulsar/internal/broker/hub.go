@@ -84,7 +84,7 @@ func (h *hub) review(silence time.Duration) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch {
-	case silence > silenceLimit, silence > idleLimit && len(h.inboxes) > 0:
+	case silence > idleLimit:
 		return errSilent
 	case len(h.pending)+len(h.inboxes) == 0 && time.Since(h.lastUsed) > unusedLimit:
 		return errClosed
