@@ -91,7 +91,9 @@ func (q *query) decode(chunk catalog.Chunk) (rows []string, err error) {
 	for _, field := range q.fields {
 		decoded.Rows.Cols = append(decoded.Rows.Cols, vec.New(field.Type))
 	}
-	err = chunk.Payload.Decode(&decoded)
+	if err := chunk.Payload.Decode(&decoded); err != nil {
+		return nil, err
+	}
 	for i := range decoded.Rows.Len {
 		var values []string
 		for _, v := range decoded.Rows.Cols {
@@ -103,7 +105,7 @@ func (q *query) decode(chunk catalog.Chunk) (rows []string, err error) {
 		rows[reject.Row] += " ! " + reject.ID + ": " + reject.Reason
 		q.rejected = append(q.rejected, slices.Clone(reject.Raw))
 	}
-	return rows, err
+	return rows, nil
 }
 
 // all returns the rows to the end of the table, and last the error if there is one.

@@ -22,6 +22,8 @@ type Evaluator struct {
 	sliced                    bool
 	slicedValue, slicedFilter node
 	chosen                    []int32
+	// operands counts the values that the calls hold for one row.
+	operands int
 }
 
 // Compile prepares e for evaluation.
@@ -31,7 +33,25 @@ func Compile(e Expr, env *Env) (*Evaluator, error) {
 	}
 	const manyNodes = 32
 	e = Fold(e, env)
-	return &Evaluator{source: e, env: env, sliced: isCostly(e) || countNodes(e, func(Expr) bool { return true }) > manyNodes}, nil
+	compiled := &Evaluator{source: e, env: env, sliced: isCostly(e) || countNodes(e, func(Expr) bool { return true }) > manyNodes}
+	Walk(e, func(e Expr) bool {
+		if call, ok := e.(*Call); ok && call.Name != OpIn {
+			compiled.operands += len(call.Args)
+		}
+		return true
+	})
+	return compiled, nil
+}
+
+// Values returns about how many values are held while so many rows are evaluated.
+func (e *Evaluator) Values(rows int) int {
+	if _, isColumn := e.source.(*Column); isColumn {
+		return 0
+	}
+	if e.sliced && rows > mostWholeRows {
+		return rows + e.operands*vec.BatchRows
+	}
+	return rows + e.operands*rows
 }
 
 // Eval returns the value for each row. The result may be a column of rows. It must not be changed, and is
@@ -122,11 +142,11 @@ func compile(e Expr, env *Env) node {
 	case *Column:
 		return columnNode(e.Index)
 	case *Constant:
-		return &constantNode{value: e.Value, copies: vec.New(e.Type())}
+		return newConstantNode(e, env)
 	case *Field:
 		return &fieldNode{row: compile(e.X, env), index: e.Index}
 	case *Call:
-		if e.Name != OpIn && constantElements(e.Args...) > maxCopiedElements/vec.BatchRows {
+		if e.Name != OpIn && constantElements(e.Args...) > MaxCopiedElements/vec.BatchRows {
 			return newSlicedCall(e, env)
 		}
 		return compileCall(e, env)
@@ -211,9 +231,27 @@ func (n *fieldNode) eval(in *vec.Batch) (*vec.Vector, error) {
 type constantNode struct {
 	value, copies *vec.Vector
 	view          vec.Vector
+	// The elements of an array or a map are copied for each row, and so need a share.
+	elements int
+	share    function.Share
+}
+
+func newConstantNode(constant *Constant, env *Env) *constantNode {
+	n := &constantNode{value: constant.Value, copies: vec.New(constant.Type()), elements: constantElements(constant)}
+	if n.elements > 0 {
+		n.share = env.NewShare()
+	}
+	return n
 }
 
 func (n *constantNode) eval(in *vec.Batch) (*vec.Vector, error) {
+	if n.elements > 0 {
+		const elementBytes = 8
+		n.share.Release()
+		if err := n.share.Raise(elementBytes * int64(n.elements) * int64(in.Len)); err != nil {
+			return nil, err
+		}
+	}
 	if missing := in.Len - n.copies.Len(); missing > 0 {
 		n.copies.RefRows(n.value, make([]int32, missing))
 	}

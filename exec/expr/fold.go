@@ -12,6 +12,7 @@ import (
 // Fold evaluates the constant parts of e and simplifies what is left. A part that would fail is left to fail when it runs.
 // A comparison of a widened column with a constant becomes one in the column's own type.
 func Fold(e Expr, env *Env) Expr {
+	var failed map[Expr]bool
 	return Transform(e, func(e Expr) Expr {
 		switch e.(type) {
 		case *Call, *Field:
@@ -19,15 +20,30 @@ func Fold(e Expr, env *Env) Expr {
 			return e
 		}
 		if freeLeaf(e, nil, false) == nil && !IsRandom(e) && (!env.Following || !ReadsClock(e)) {
-			if value, err := Value(e, env); err == nil {
-				return value
+			// A failure may have been costly, and would only be met again.
+			if failed == nil || !slices.ContainsFunc(alwaysEvaluated(e), func(part Expr) bool { return failed[part] }) {
+				if value, err := smallValue(e, env); err == nil {
+					return value
+				}
 			}
+			if failed == nil {
+				failed = map[Expr]bool{}
+			}
+			failed[e] = true
 		}
 		if call, ok := e.(*Call); ok {
 			return simplify(call, env)
 		}
 		return e
 	})
+}
+
+// smallValue is Value, but gives up on results that are too large to be worth keeping in a plan.
+func smallValue(e Expr, env *Env) (*Constant, error) {
+	frugal := *env
+	frugal.Allowance = &function.Allowance{}
+	frugal.Allowance.Begin(vec.BatchRows)
+	return Value(e, &frugal)
 }
 
 func isNullConstant(e Expr) bool {

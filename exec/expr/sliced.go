@@ -7,20 +7,20 @@ import (
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
-// maxCopiedElements bounds the elements of arrays and maps that are copied to give each row its own.
-const maxCopiedElements = 1 << 18
+// MaxCopiedElements bounds the elements of arrays and maps that are copied to give each row its own.
+const MaxCopiedElements = 1 << 18
 
 // mostWholeRows bounds the rows for which every part of an expression holds its values at once.
 const mostWholeRows = 4 * vec.BatchRows
 
-// countElements returns the number of elements, at any depth, in rows from up to to of v.
-func countElements(v *vec.Vector, from, to int) (total int) {
+// CountElements returns the number of elements, at any depth, in rows from up to to of v.
+func CountElements(v *vec.Vector, from, to int) (total int) {
 	if v.Layout == vec.Lists {
 		from, to = int(v.Offsets[from]), int(v.Offsets[to])
 		total = to - from
 	}
 	for _, child := range v.Children {
-		total += countElements(child, from, to)
+		total += CountElements(child, from, to)
 	}
 	return total
 }
@@ -28,7 +28,7 @@ func countElements(v *vec.Vector, from, to int) (total int) {
 func constantElements(exprs ...Expr) (total int) {
 	for _, e := range exprs {
 		if constant, ok := e.(*Constant); ok {
-			total += countElements(constant.Value, 0, 1)
+			total += CountElements(constant.Value, 0, 1)
 		}
 	}
 	return total
@@ -43,6 +43,7 @@ type slicedClosure struct {
 	mostRows int
 	params   []*vec.Vector
 	out      *vec.Vector
+	share    function.Share
 	all      counting
 }
 
@@ -51,18 +52,18 @@ func newSlicedCall(call *Call, env *Env) *slicedClosure {
 	c := &closure{}
 	enclosed, _ := c.enclose(call, nil, env).(*Call)
 	c.body = compileCall(enclosed, env)
-	return &slicedClosure{closure: c, constantElements: constantElements(call.Args...), out: vec.New(call.T)}
+	return &slicedClosure{closure: c, constantElements: constantElements(call.Args...), out: vec.New(call.T), share: env.NewShare()}
 }
 
 // newSlicedRoot compiles a whole expression, by compileBody, to run on BatchRows at a time.
 func newSlicedRoot(e Expr, env *Env, compileBody func(Expr) node) *slicedClosure {
 	c := &closure{}
 	c.body = compileBody(c.enclose(e, nil, env))
-	return &slicedClosure{closure: c, mostRows: vec.BatchRows, out: vec.New(e.Type())}
+	return &slicedClosure{closure: c, mostRows: vec.BatchRows, out: vec.New(e.Type()), share: env.NewShare()}
 }
 
 func newSlicedLambda(lambda *Lambda, env *Env) *slicedClosure {
-	s := &slicedClosure{closure: newClosure(lambda.Body, lambda.Params, env), out: vec.New(lambda.Type())}
+	s := &slicedClosure{closure: newClosure(lambda.Body, lambda.Params, env), out: vec.New(lambda.Type()), share: env.NewShare()}
 	for _, param := range lambda.Params {
 		s.params = append(s.params, vec.New(param.T))
 	}
@@ -82,9 +83,9 @@ func (s *slicedClosure) fitting(in *vec.Batch, rows []int32) int {
 	total := 0
 	for k, row := range rows {
 		for _, v := range nested {
-			total += countElements(v, int(row), int(row)+1)
+			total += CountElements(v, int(row), int(row)+1)
 		}
-		if total += s.constantElements; total > maxCopiedElements {
+		if total += s.constantElements; total > MaxCopiedElements {
 			return k + 1
 		}
 	}
@@ -99,7 +100,11 @@ func (s *slicedClosure) evalRows(in *vec.Batch, rows []int32, params ...*vec.Vec
 	if s.fitting(in, rows) == len(rows) {
 		return s.closure.evalRows(in, rows, params...)
 	}
-	s.out.Reset()
+	if s.out.Reset(); s.out.Memory() > function.MaxValueBytes {
+		s.out = vec.New(s.out.Type)
+	}
+	s.share.Release()
+	before := s.out.Memory() // Only growth counts, or one large batch would leave no room for any other.
 	for from, to := 0, 0; from < len(rows); from = to {
 		to += s.fitting(in, rows[from:])
 		for i, param := range s.params {
@@ -110,8 +115,9 @@ func (s *slicedClosure) evalRows(in *vec.Batch, rows []int32, params ...*vec.Vec
 		if err != nil {
 			return nil, err
 		}
-		if s.out.AppendRange(v, 0, to-from); s.out.Memory() > function.MaxBatchBytes {
-			return nil, function.BatchTooLarge(in.Len)
+		s.out.AppendRange(v, 0, to-from)
+		if err := s.share.Raise(s.out.Memory() - before); err != nil {
+			return nil, err
 		}
 	}
 	return s.out, nil

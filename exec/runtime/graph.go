@@ -20,7 +20,7 @@ type graph struct {
 	// isLeaf marks the plan nodes whose rows are fed in from outside.
 	isLeaf func(plan.Node) bool
 	memory *budget
-	// build, if set, makes the operators in place of newOperator.
+	// build, if set, makes the operators in place of newStrict.
 	build func(*operator.Env, plan.Node, operator.Emit) (operator.Operator, error)
 	// timed turns on the measuring of time; inner is the time spent so far in calls nested in the current one.
 	timed bool
@@ -71,7 +71,7 @@ func (g *graph) add(p plan.Node) (*node, error) {
 	}
 	n := g.attach(p, inputs...)
 	g.byPlan[p] = n
-	build := newOperator
+	build := newStrict
 	if g.build != nil {
 		build = g.build
 	}
@@ -242,10 +242,22 @@ func (g *graph) flush(now int64) error {
 
 // feed gives a leaf all of its rows.
 func (n *node) feed(rows *vec.Batch) error {
-	if err := n.emit(rows); err != nil && !errors.Is(err, operator.ErrDone) {
+	if err := ignoreDone(emitInBatches(rows, n.emit)); err != nil {
 		return err
 	}
 	return n.end()
+}
+
+// emitInBatches keeps operators from making buffers for more rows than they are used to.
+func emitInBatches(rows *vec.Batch, emit operator.Emit) (err error) {
+	const most = 8 * vec.BatchRows
+	if rows.Len <= most {
+		return emit(rows)
+	}
+	for from := 0; from < rows.Len && err == nil; from += most {
+		err = emit(part(rows, from, min(from+most, rows.Len)))
+	}
+	return err
 }
 
 // earliest returns the least time that any running operator of type T gives.

@@ -49,6 +49,8 @@ type recursive struct {
 	next      *vec.Batch
 	seen      map[string]struct{}
 	seenBytes int64
+	// workBytes is the size of the rows that the current round reads.
+	workBytes int64
 	emit      operator.Emit
 }
 
@@ -71,7 +73,7 @@ func (r *recursive) Push(input int, rows *vec.Batch) error {
 	} else {
 		r.appendUnseen(rows)
 	}
-	if into.Memory()+r.seenBytes > r.env.MemoryLimit {
+	if into.Memory()+r.workBytes+r.seenBytes > r.env.MemoryLimit {
 		return usererr.Failedf("the recursive query holds more than memory_limit").WithHint("check its end condition, or raise memory_limit")
 	}
 	return nil
@@ -98,8 +100,8 @@ func (r *recursive) End(int) error {
 			return usererr.Failedf("the recursive query did not end within %d rounds", maxRounds).WithHint("check its end condition")
 		}
 		work := r.next
-		r.next = vec.NewBatch(work.Types())
-		if err := r.emit(work); err != nil {
+		r.next, r.workBytes = vec.NewBatch(work.Types()), work.Memory()
+		if err := emitInBatches(work, r.emit); err != nil {
 			return err
 		}
 		if err := r.runStep(work); err != nil {

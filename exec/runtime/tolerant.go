@@ -14,59 +14,25 @@ import (
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
-// tolerant is a filter or projection that rejects the rows for which its expressions fail, and goes on.
-type tolerant struct {
-	operator.Operator
-	query *Query
-	names []string
-	// emitted tells a failure further on from one of the operator's own.
-	emitted bool
-}
-
-// tolerantStateful is a tolerant that keeps the operator's state in checkpoints.
-type tolerantStateful struct {
-	*tolerant
-	operator.Stateful
-}
-
-func (q *Query) newTolerant(env *operator.Env, p plan.Node, emit operator.Emit) (_ operator.Operator, err error) {
+// newTolerant returns an operator that rejects the rows or groups for which its expressions fail, and goes on.
+func (q *Query) newTolerant(env *operator.Env, p plan.Node, emit operator.Emit) (operator.Operator, error) {
 	switch n := p.(type) {
 	case *plan.Filter, *plan.Project:
+		names := namesOf(p.Inputs()[0].Columns())
+		return newRetrying(env, p, emit, func(row *vec.Batch, cause error) error {
+			if row.Op(0).Retracts() {
+				return nil // It was rejected when it came.
+			}
+			return q.reject(Rejected{Why: operator.Failed, Cause: cause, Rows: row, Names: names})
+		})
 	case *plan.Aggregate:
 		wider := *n
 		return newOperator(env, &wider, q.rejectFailedGroups(&wider.Calls, &wider.Out, emit))
 	case *plan.WindowAggregate:
 		wider := *n
 		return newOperator(env, &wider, q.rejectFailedGroups(&wider.Calls, &wider.Out, emit))
-	default:
-		return newOperator(env, p, emit)
 	}
-	t := &tolerant{query: q, names: namesOf(p.Inputs()[0].Columns())}
-	t.Operator, err = newOperator(env, p, func(rows *vec.Batch) error {
-		t.emitted = true
-		return emit(rows)
-	})
-	if stateful, ok := t.Operator.(operator.Stateful); ok {
-		return tolerantStateful{t, stateful}, err
-	}
-	return t, err
-}
-
-func (t *tolerant) Push(input int, rows *vec.Batch) error {
-	t.emitted = false
-	err := t.Operator.Push(input, rows)
-	switch {
-	case err == nil || t.emitted || !usererr.Is(err, usererr.Data):
-		return err
-	case rows.Len > 1:
-		if err := t.Push(input, part(rows, 0, rows.Len/2)); err != nil {
-			return err
-		}
-		return t.Push(input, part(rows, rows.Len/2, rows.Len))
-	case rows.Op(0).Retracts():
-		return nil // It was rejected when it came.
-	}
-	return t.query.reject(Rejected{Why: operator.Failed, Cause: err, Rows: rows, Names: t.names})
+	return newOperator(env, p, emit)
 }
 
 func namesOf(columns []plan.Column) (names []string) {
@@ -103,12 +69,6 @@ func (q *Query) rejectFailedGroups(calls *[]plan.Call, columns *[]plan.Column, e
 		}
 		return emit(sound)
 	}
-}
-
-func part(rows *vec.Batch, from, to int) *vec.Batch {
-	part := vec.NewBatch(rows.Types())
-	part.AppendRange(rows, from, to)
-	return part
 }
 
 // computeEach evaluates a scan's computed column row by row, and makes a bad message of each row for which it fails.

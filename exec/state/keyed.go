@@ -290,7 +290,9 @@ func (k *Keyed) writeCold() error {
 		}
 	}
 	keys = slices.DeleteFunc(keys, func(key coldKey) bool { return k.Timer(key.id) == operator.EndOfTime })
-	slices.SortFunc(keys, func(a, b coldKey) int { return cmp.Or(cmp.Compare(k.Timer(a.id), k.Timer(b.id)), cmp.Compare(a.hash, b.hash)) })
+	slices.SortFunc(keys, func(a, b coldKey) int {
+		return cmp.Or(cmp.Compare(k.Timer(a.id), k.Timer(b.id)), cmp.Compare(a.hash, b.hash))
+	})
 	for _, key := range keys {
 		if err := k.cold.putTimer(k.Timer(key.id), key.hash); err != nil {
 			return err

@@ -60,6 +60,10 @@ func newParser(text string, span usererr.Span) *parser {
 		if len(open) > MaxNesting {
 			fail(tooDeep(t.Span))
 		}
+		if len(p.tokens) == MaxTokens {
+			fail(usererr.Invalidf(usererr.Span{}, "the statement has more than %d words, values and symbols", MaxTokens).
+				WithHint("put long lists of values in a file, and join that"))
+		}
 		p.tokens, end = append(p.tokens, t), t.Span.End
 	}
 	for _, i := range open {

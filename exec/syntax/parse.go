@@ -16,6 +16,8 @@ import (
 const (
 	// MaxStatementBytes is the length of the longest statement.
 	MaxStatementBytes = 4 << 20
+	// MaxTokens is how many words, literals and symbols a statement may have.
+	MaxTokens = 1_000_000
 	// MaxNesting is how deep brackets, CASE expressions and subqueries may nest.
 	MaxNesting = 200
 	// MaxChain is how many operators, joins and set operations may apply one to the result of another.

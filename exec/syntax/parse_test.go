@@ -126,6 +126,7 @@ func TestLimits(t *testing.T) {
 		"sums in sums": {
 			wrap("(", "1", strings.Repeat("+1", MaxChain/10)+")"), 10, 11, "chains more than",
 		},
+		"tokens": {wrap("1,", "1", ""), 20_000, MaxTokens / 2, "words, values and symbols"},
 		"length": {wrap("1 + 1,", "1", ""), 20_000, MaxStatementBytes / 6, "longer than"},
 	} {
 		if _, err := ParseStatement(c.text(c.accepted)); err != nil {

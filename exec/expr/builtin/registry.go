@@ -95,6 +95,8 @@ type memo[T any] struct {
 	text   string
 	value  T
 	parsed map[string]T
+	// size adds up the sizes of the values that have one.
+	size int
 }
 
 func (m *memo[T]) get(text string) (T, error) {
@@ -105,14 +107,17 @@ func (m *memo[T]) get(text string) (T, error) {
 }
 
 func (m *memo[T]) load(text string) (value T, err error) {
-	const most = 256
+	const most, mostSize = 256, 20_000
 	value, known := m.parsed[text]
 	if !known {
 		if value, err = m.parse(text); err != nil {
 			return value, err
 		}
-		if m.parsed == nil || len(m.parsed) == most {
-			m.parsed = map[string]T{}
+		if m.parsed == nil || len(m.parsed) == most || m.size > mostSize {
+			m.parsed, m.size = map[string]T{}, 0
+		}
+		if sized, ok := any(value).(interface{ Size() int }); ok {
+			m.size += sized.Size()
 		}
 		m.parsed[text] = value
 	}

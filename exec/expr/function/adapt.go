@@ -87,11 +87,12 @@ func Build(row func(dst []byte, c *Call, i int) ([]byte, error)) Impl {
 					continue
 				}
 				built, err := row(texts.free, c, i)
-				if err == nil && len(built) > maxTextBytes {
-					return textTooLarge()
-				} else if err == nil {
-					out[i] = texts.keep(built)
-				} else if err = c.Fail(i, err); err != nil {
+				if err != nil {
+					err = c.Fail(i, err)
+				} else if out[i] = texts.keep(built); texts.used > maxUncheckedText {
+					err = c.share.Raise(int64(texts.used))
+				}
+				if err != nil {
 					return err
 				}
 			}
@@ -109,8 +110,10 @@ func Build1[A Value](f func(dst []byte, a A) []byte) Impl {
 			out := Results[string](c)
 			for i, a := range Arg[A](c, 0) {
 				if !c.IsNull(i) {
-					if out[i] = texts.keep(f(texts.free, a)); len(out[i]) > maxTextBytes {
-						return textTooLarge()
+					if out[i] = texts.keep(f(texts.free, a)); texts.used > maxUncheckedText {
+						if err := c.share.Raise(int64(texts.used)); err != nil {
+							return err
+						}
 					}
 				}
 			}

@@ -21,6 +21,8 @@ type Env struct {
 	// Following makes now() read Clock, once for each batch.
 	Following bool
 	Clock     clock.Clock
+	// Allowance, if set, is shared by all that is compiled with this Env. Otherwise each call has its own.
+	Allowance *Allowance
 }
 
 // Now returns the value of now().
@@ -108,7 +110,7 @@ type Call struct {
 	// Lenient makes Fail give NULL for a value that cannot be processed.
 	Lenient bool
 
-	reserved int64
+	share Share
 }
 
 // Shape returns the overload's signature.

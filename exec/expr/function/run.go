@@ -19,13 +19,14 @@ type Runner struct {
 
 // NewRunner builds the kernel for a site.
 func NewRunner(impl Impl, site *Site) *Runner {
-	return &Runner{kernel: impl.Build(site), takesNulls: impl.TakesNulls, call: Call{Out: vec.New(site.Result)}}
+	return &Runner{kernel: impl.Build(site), takesNulls: impl.TakesNulls, call: Call{Out: vec.New(site.Result), share: site.Env.NewShare()}}
 }
 
 // Run returns the results for n rows, borrowed until the next call. Lenient is as in Call.
 func (r *Runner) Run(n int, lenient bool, args ...*vec.Vector) (*vec.Vector, error) {
 	c := &r.call
-	c.Args, c.Len, c.Nulls, c.Lenient, c.reserved = append(c.Args[:0], args...), n, c.Nulls[:0], lenient, 0
+	c.Args, c.Len, c.Nulls, c.Lenient = append(c.Args[:0], args...), n, c.Nulls[:0], lenient
+	c.share.Release()
 	c.Out.Reset()
 	for _, arg := range args {
 		if !r.takesNulls && arg != nil && arg.MayHaveNulls() {
@@ -80,37 +81,6 @@ func (c *Call) Fail(i int, err error) error {
 	}
 	c.Out.SetNull(i)
 	return nil
-}
-
-// Limits on what functions such as repeat, lpad and replace may build.
-const (
-	MaxValueBytes = 32 << 20
-	MaxBatchBytes = 1 << 30
-)
-
-// maxTextBytes stops a function such as to_hex, whose result is in proportion to its argument, from being applied
-// to its own result without end.
-const maxTextBytes = 128 << 20
-
-func textTooLarge() error {
-	return usererr.Failedf("the result would be larger than the limit of %d MiB for one text", maxTextBytes>>20)
-}
-
-// Reserve is called before a result is made that may be far larger than the arguments.
-func (c *Call) Reserve(count, bytesEach int64) error {
-	if bytesEach > 0 && count > MaxValueBytes/bytesEach {
-		return usererr.Dataf("the result would be larger than the limit of %d MiB for one value", MaxValueBytes>>20)
-	}
-	if c.reserved += count * bytesEach; c.reserved > MaxBatchBytes {
-		return BatchTooLarge(c.Len)
-	}
-	return nil
-}
-
-// BatchTooLarge is the error for passing MaxBatchBytes.
-func BatchTooLarge(rows int) error {
-	return usererr.Failedf("the results for %d rows would be larger than the limit of %d MiB", rows, MaxBatchBytes>>20).
-		WithHint("lower chunk_size, so that fewer rows are taken at a time")
 }
 
 // Each calls row for the rows that no NULL argument decides. It must append one row to c.Out, or fail.

@@ -68,6 +68,14 @@ func Compile(pattern string) (*Matcher, error) {
 	return m, nil
 }
 
+// Size returns about how many instructions the pattern has become.
+func (m *Matcher) Size() int {
+	if m.machine == nil {
+		return len(m.pattern)
+	}
+	return len(m.machine.quick)
+}
+
 // javaClasses are the escapes that mean more in Java, each as the inside of a class.
 var javaClasses = [...][2]string{
 	{`\s`, `\s\v`}, {`\p{Space}`, `\s\v`}, {`\p{Blank}`, `\t\p{Zs}`}, {`\p{Alpha}`, `\pL`}, {`\p{Lower}`, `\p{Ll}`},

@@ -2,7 +2,6 @@
 package row
 
 import (
-	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -10,19 +9,22 @@ import (
 
 type filter struct {
 	operator.Base
-	condition *expr.Evaluator
-	kept      *vec.Batch
-	emit      operator.Emit
+	evaluators
+	kept *vec.Batch
+	emit operator.Emit
 }
 
 // NewFilter returns the operator for a Filter. It emits at most once for each Push.
 func NewFilter(env *operator.Env, node *plan.Filter, emit operator.Emit) (operator.Operator, error) {
-	condition, err := expr.Compile(node.Condition, env.Expr)
-	return &filter{condition: condition, kept: vec.NewBatch(plan.Types(node)), emit: emit}, err
+	compiled, err := compileAll(env, node.Condition)
+	return &filter{evaluators: compiled, kept: vec.NewBatch(plan.Types(node)), emit: emit}, err
 }
 
 func (f *filter) Push(_ int, rows *vec.Batch) error {
-	selected, err := f.condition.Select(rows)
+	if err := f.begin(rows.Len); err != nil {
+		return err
+	}
+	selected, err := f.exprs[0].Select(rows)
 	switch {
 	case err != nil || len(selected) == 0:
 		return err

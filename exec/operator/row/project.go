@@ -1,7 +1,6 @@
 package row
 
 import (
-	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -9,21 +8,18 @@ import (
 
 type project struct {
 	operator.Base
-	exprs []*expr.Evaluator
-	out   vec.Batch
-	emit  operator.Emit
+	evaluators
+	out  vec.Batch
+	emit operator.Emit
 }
 
 // NewProject returns the operator for a Project. It emits once for each Push.
 func NewProject(env *operator.Env, node *plan.Project, emit operator.Emit) (operator.Operator, error) {
-	p := &project{out: vec.Batch{Cols: make([]*vec.Vector, len(node.Exprs))}, emit: emit}
-	for _, e := range node.Exprs {
-		evaluator, err := expr.Compile(e, env.Expr)
-		if err != nil {
-			return nil, err
-		}
-		p.exprs = append(p.exprs, evaluator)
+	compiled, err := compileAll(env, node.Exprs...)
+	if err != nil {
+		return nil, err
 	}
+	p := &project{evaluators: compiled, out: vec.Batch{Cols: make([]*vec.Vector, len(node.Exprs))}, emit: emit}
 	if node.Remember {
 		return newRemembering(p, plan.Types(node)), nil
 	}
@@ -38,6 +34,9 @@ func (p *project) Push(_ int, rows *vec.Batch) error {
 }
 
 func (p *project) evaluate(rows *vec.Batch) (err error) {
+	if err := p.begin(rows.Len); err != nil {
+		return err
+	}
 	p.out.Len, p.out.Ops = rows.Len, rows.Ops
 	for i, e := range p.exprs {
 		if p.out.Cols[i], err = e.Eval(rows); err != nil {

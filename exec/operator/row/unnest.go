@@ -1,6 +1,7 @@
 package row
 
 import (
+	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/internal/types"
@@ -15,7 +16,9 @@ type unnest struct {
 	sources   []int32
 	elements  [][]int32
 	positions []int64
-	emit      operator.Emit
+	// copied counts the elements of the arrays and maps that those rows keep.
+	copied int
+	emit   operator.Emit
 }
 
 // NewUnnest returns the operator for an Unnest.
@@ -33,9 +36,13 @@ func (u *unnest) Push(_ int, rows *vec.Batch) error {
 		if longest == 0 && u.node.Outer {
 			u.add(rows, i, -1)
 		}
+		elements := 0
+		for _, c := range u.node.Keep {
+			elements += expr.CountElements(rows.Cols[c], i, i+1)
+		}
 		for position := range longest {
 			u.add(rows, i, position)
-			if len(u.sources) >= vec.BatchRows {
+			if u.copied += elements; len(u.sources) >= vec.BatchRows || u.copied > expr.MaxCopiedElements {
 				if err := u.send(rows); err != nil {
 					return err
 				}
@@ -91,6 +98,6 @@ func (u *unnest) send(rows *vec.Batch) error {
 			}
 		}
 	}
-	u.sources, u.positions = u.sources[:0], u.positions[:0]
+	u.sources, u.positions, u.copied = u.sources[:0], u.positions[:0], 0
 	return u.emit(u.out)
 }

@@ -109,9 +109,17 @@ func (c site) groupCall(name string, x *ast.Call) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if at := slices.IndexFunc(c.groups.calls, call.equal); at >= 0 {
-		return rel.Read(c.groups.calls[at].result), nil
+	g, last := c.groups, expr.Expr(expr.Bool(true))
+	if operands := call.exprs(); len(operands) > 0 {
+		last = operands[len(operands)-1]
 	}
-	c.groups.calls = append(c.groups.calls, call)
+	// No call before the first with this operand can be equal.
+	if from := g.lastOperands.Index(last); from >= 0 {
+		if at := slices.IndexFunc(g.calls[from:], call.equal); at >= 0 {
+			return rel.Read(g.calls[from+at].result), nil
+		}
+	}
+	g.lastOperands.Add(last)
+	g.calls = append(g.calls, call)
 	return rel.Read(call.result), nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/pulsq/pulsq/exec/plan/optimize"
 	"github.com/pulsq/pulsq/exec/plan/rel"
 	"github.com/pulsq/pulsq/exec/syntax/ast"
+	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -21,6 +22,18 @@ const (
 	maxDefinitionDepth = 100
 	maxColumns         = 2_000_000
 	maxExpansions      = 10_000
+)
+
+// Limits that keep planning quick.
+const (
+	// maxListed limits the items of one SELECT, GROUP BY or ORDER BY, and maxWidth the columns once * is written out.
+	maxListed = 20_000
+	maxWidth  = 100_000
+	// maxSteps limits the joins, the subqueries and the different windows of one SELECT, and maxNamed the queries of one WITH.
+	maxSteps = 500
+	maxNamed = 1000
+	// maxLambdas counts each time that a lambda is typed, which in nested calls of reduce doubles at every level.
+	maxLambdas = 50_000
 )
 
 // binder holds what one statement's queries have in common.
@@ -37,6 +50,7 @@ type binder struct {
 	// depth counts the views and functions being bound.
 	depth   int
 	inlined int
+	lambdas int
 }
 
 func newBinder(ctx context.Context, options Options) (*binder, *scope) {
@@ -135,6 +149,22 @@ func Expression(ctx context.Context, x ast.Expr, columns []plan.Column, options 
 
 func (b *binder) errorf(n ast.Node, format string, args ...any) *usererr.Error {
 	return usererr.Invalidf(n.Span(), format, args...)
+}
+
+func (b *binder) checkListed(at ast.Node, clause string, items, most int) error {
+	if items > most {
+		return b.errorf(at, "%s has more than %d items", clause, most)
+	}
+	return nil
+}
+
+// countParts returns the number of columns that a type is stored in, or some number above most.
+func countParts(t *types.Type, most int) int {
+	count := 1
+	for i := 0; i < len(t.Fields) && count <= most; i++ {
+		count += countParts(t.Fields[i].Type, most-count)
+	}
+	return count
 }
 
 // expand runs bind on the text of a view, table or function, and says so in its errors.

@@ -77,6 +77,10 @@ func (c site) arguments(list []ast.Expr) ([]expr.Expr, error) {
 
 func (c site) lambda(x *ast.Lambda) expr.Expr {
 	return &expr.UntypedLambda{Params: texts(x.Params), Bind: func(params []*expr.Param) (expr.Expr, error) {
+		if c.lambdas++; c.lambdas > maxLambdas {
+			return nil, c.errorf(x, "the statement's lambdas are too many, or too deeply nested, to find their types").
+				WithHint("cast the first state of each reduce to the type of its result")
+		}
 		inner := c.in(c.scope.nest(paramFields(params)), "a lambda").withoutSubqueries()
 		return inner.bind(x.Body)
 	}}

@@ -18,7 +18,9 @@ type grouping struct {
 	source site
 	calls  []*boundCall
 	masks  []*groupingMask
-	keys   []expr.Expr
+	keys   expr.List
+	// lastOperands has the last operand of each call, by which an equal call is found.
+	lastOperands expr.List
 	// sets are the grouping sets, as ascending positions in keys.
 	sets [][]int
 }
@@ -64,7 +66,7 @@ func (g *grouping) maskValues(set []int) []expr.Expr {
 		var bits int64
 		for _, arg := range mask.args {
 			bits <<= 1
-			if !slices.Contains(set, rel.IndexOf(g.keys, arg)) {
+			if !slices.Contains(set, g.keys.Index(arg)) {
 				bits |= 1
 			}
 		}
@@ -80,11 +82,11 @@ func (c site) group(n plan.Node, by *ast.GroupBy, k *block) (plan.Node, error) {
 		return nil, err
 	}
 	for _, mask := range g.masks {
-		if i := slices.IndexFunc(mask.args, func(arg expr.Expr) bool { return rel.IndexOf(g.keys, arg) < 0 }); i >= 0 {
+		if i := slices.IndexFunc(mask.args, func(arg expr.Expr) bool { return g.keys.Index(arg) < 0 }); i >= 0 {
 			return nil, c.errorf(mask.at.Args[i], "an argument of GROUPING must be in GROUP BY")
 		}
 	}
-	operands := slices.Clone(g.keys)
+	operands := slices.Clone(g.keys.Exprs)
 	for _, call := range g.calls {
 		operands = append(operands, call.exprs()...)
 	}
@@ -101,9 +103,9 @@ func (b *binder) aggregate(n plan.Node, g *grouping, columns []plan.Column) (pla
 	results := rel.Map(g.calls, func(call *boundCall) plan.Column { return call.result })
 	masks := rel.Map(g.masks, func(mask *groupingMask) plan.Column { return mask.result })
 	if len(g.sets) == 1 {
-		return rel.Append(g.aggregateSet(n, g.sets[0], columns, results), g.maskValues(g.sets[0]), masks), columns[:len(g.keys)]
+		return rel.Append(g.aggregateSet(n, g.sets[0], columns, results), g.maskValues(g.sets[0]), masks), columns[:len(g.keys.Exprs)]
 	}
-	keys, have, rows := b.Fresh(columns[:len(g.keys)]), n.Columns(), b.Share(n, true)
+	keys, have, rows := b.Fresh(columns[:len(g.keys.Exprs)]), n.Columns(), b.Share(n, true)
 	union := &plan.Union{Out: slices.Concat(keys, results, masks)}
 	for _, set := range g.sets {
 		fresh, own := b.Fresh(have), b.Fresh(results)
@@ -120,7 +122,7 @@ func (b *binder) aggregate(n plan.Node, g *grouping, columns []plan.Column) (pla
 
 func (g *grouping) aggregateSet(n plan.Node, set []int, columns, results []plan.Column) plan.Node {
 	group := rel.Distinct(n, rel.Map(set, func(i int) plan.Column { return columns[i] }))
-	group.Out, columns = append(group.Out, results...), columns[len(g.keys):]
+	group.Out, columns = append(group.Out, results...), columns[len(g.keys.Exprs):]
 	for _, call := range g.calls {
 		var planned plan.Call
 		planned, columns = call.planCall(columns)
@@ -137,7 +139,7 @@ func (c site) readGroups(k *block, source rel.Set, keys []plan.Column) (err erro
 		if _, constant := x.(*expr.Constant); constant {
 			return x
 		}
-		if at := rel.IndexOf(k.groups.keys, x); at >= 0 {
+		if at := k.groups.keys.Index(x); at >= 0 {
 			return rel.Read(keys[at])
 		}
 		column, ok := x.(*expr.Column)
@@ -183,6 +185,9 @@ func (c site) groupingSets(by *ast.GroupBy, k *block) error {
 	if by == nil {
 		return nil
 	}
+	if err := c.checkListed(by, "GROUP BY", len(by.Elements), maxListed); err != nil {
+		return err
+	}
 	if by.All {
 		for _, f := range k.outputs {
 			if !k.isComputedFromGroups(f.x) && len(expr.Columns(f.x)) > 0 {
@@ -224,11 +229,10 @@ func product(a, b [][]int) [][]int {
 
 func (g *grouping) key(x expr.Expr) int {
 	x = g.source.unzoned(x)
-	if at := rel.IndexOf(g.keys, x); at >= 0 {
+	if at := g.keys.Index(x); at >= 0 {
 		return at
 	}
-	g.keys = append(g.keys, x)
-	return len(g.keys) - 1
+	return g.keys.Add(x)
 }
 
 func (c site) elementSets(element ast.Grouping, k *block) ([][]int, error) {

@@ -24,7 +24,17 @@ func unalias(t ast.Table) (ast.Table, *ast.Aliased) {
 	return t, nil
 }
 
+func countJoins(t ast.Table) int {
+	if join, ok := t.(*ast.Join); ok {
+		return 1 + countJoins(join.Left) + countJoins(join.Right)
+	}
+	return 0
+}
+
 func (b *binder) join(t *ast.Join, outer *scope) (*relation, error) {
+	if countJoins(t) > maxSteps {
+		return nil, b.errorf(t, "FROM has more than %d joins", maxSteps)
+	}
 	left, err := b.table(t.Left, outer)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/pulsq/pulsq/exec/plan/rel"
 	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/types"
+	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -216,7 +217,10 @@ func (c site) rangeOperands(sorting []sortTerm, written ast.Bound, offset expr.E
 
 // applyWindows adds an Over for each different window.
 func (b *binder) applyWindows(n plan.Node, w *windowing) (plan.Node, error) {
-	for rest := w.calls; len(rest) > 0; {
+	for rest, steps := w.calls, 0; len(rest) > 0; steps++ {
+		if steps == maxSteps {
+			return nil, usererr.Invalidf(usererr.Span{}, "a SELECT has more than %d different windows", maxSteps)
+		}
 		// ORDER BY and QUALIFY can put one call's result in another's window, so calls keep their order.
 		first, later := rest[0], rel.Set{}
 		var calls []*overCall

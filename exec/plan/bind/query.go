@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,9 @@ import (
 
 func (b *binder) query(q *ast.Query, outer *scope) (*relation, error) {
 	if err := b.ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(b.checkListed(q, "WITH", len(q.With), maxNamed), b.checkListed(q, "ORDER BY", len(q.OrderBy), maxListed)); err != nil {
 		return nil, err
 	}
 	outer, err := b.with(q, outer)

@@ -40,6 +40,14 @@ func (c site) withoutSubqueries() site {
 }
 
 func (c site) bind(x ast.Expr) (expr.Expr, error) {
+	bound, err := c.bindByKind(x)
+	if call, ok := bound.(*expr.Call); ok && err == nil && countParts(call.T, 2*maxWidth) > 2*maxWidth {
+		return nil, c.errorf(x, "the type of this value has more than %d parts", 2*maxWidth)
+	}
+	return bound, err
+}
+
+func (c site) bindByKind(x ast.Expr) (expr.Expr, error) {
 	switch x := x.(type) {
 	case *ast.Literal:
 		return expr.Literal(x)

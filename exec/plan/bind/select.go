@@ -39,7 +39,10 @@ func mapOptional(x expr.Expr, f func(expr.Expr) expr.Expr) expr.Expr {
 
 func (b *binder) selectBlock(x *ast.Select, orderBy []ast.SortItem, outer *scope) (*relation, error) {
 	from := &relation{node: rel.OneRow()}
-	var err error
+	err := b.checkListed(x, "SELECT", len(x.Items), maxListed)
+	if err != nil {
+		return nil, err
+	}
 	if x.From != nil {
 		if from, err = b.table(x.From, outer); err != nil {
 			return nil, err
@@ -98,7 +101,9 @@ func (c site) clauses(x *ast.Select, orderBy []ast.SortItem) (k *block, err erro
 		if err != nil {
 			return nil, err
 		}
-		k.outputs = append(k.outputs, fields...)
+		if k.outputs = append(k.outputs, fields...); len(k.outputs) > maxWidth {
+			return nil, c.errorf(item, "SELECT gives more than %d columns", maxWidth)
+		}
 	}
 	listed := only(k.outputs, shown)
 	// In QUALIFY the columns of FROM hide the names given in SELECT; in ORDER BY it is the other way round.

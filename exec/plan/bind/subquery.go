@@ -97,6 +97,10 @@ func (c site) nested(query *ast.Query) (plan.Node, []expr.Expr, error) {
 	if c.noSubqueries {
 		return nil, nil, c.errorf(query, "a subquery cannot be used in %s", c.clause)
 	}
+	// A subquery waits here until its clause has been bound.
+	if len(c.subqueries) >= maxSteps {
+		return nil, nil, c.errorf(query, "%s has more than %d subqueries", c.clause, maxSteps)
+	}
 	r, err := c.query(query, c.scope)
 	if err != nil {
 		return nil, nil, err

@@ -168,12 +168,16 @@ func Distinct(n plan.Node, columns []plan.Column) *plan.Aggregate {
 
 // AddKeys makes an aggregate group by more columns.
 func AddKeys(group *plan.Aggregate, columns []plan.Column) {
+	var added []plan.Column
+	keys := SetOf(group.Keys...)
 	for _, c := range columns {
-		if !slices.Contains(group.Keys, c.ID) {
-			group.Out = slices.Insert(slices.Clone(group.Out), len(group.Keys), c)
-			group.Keys = append(slices.Clone(group.Keys), c.ID)
+		if !keys[c.ID] {
+			keys.Add(c.ID)
+			added = append(added, c)
 		}
 	}
+	group.Out = slices.Insert(slices.Clone(group.Out), len(group.Keys), added...)
+	group.Keys = slices.Concat(group.Keys, IDs(added))
 }
 
 // Join returns a join on the given terms.

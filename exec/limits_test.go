@@ -1,0 +1,54 @@
+package exec_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/pulsq/pulsq/exec"
+	"github.com/pulsq/pulsq/exec/exectest"
+)
+
+// series joins n copies of a form, in which %[1]d is the copy's number from 1, and %[2]d the one before.
+func series(n int, form, separator string) string {
+	parts := make([]string, n)
+	for i := range parts {
+		parts[i] = fmt.Sprintf(form+"%.0[3]s", i+1, i, "")
+	}
+	return strings.Join(parts, separator)
+}
+
+func TestLimits(t *testing.T) {
+	const thousand = " FROM UNNEST(sequence(1, 1000)) t(n)"
+	chain := func(n int, selected string) string {
+		return "WITH c0 AS (SELECT 1 AS a), " + series(n, "c%[1]d AS (SELECT "+selected+" FROM c%[2]d)", ", ") + fmt.Sprint(" SELECT count(*) FROM c", n)
+	}
+	for name, c := range map[string]struct{ sql, want string }{
+		"items":      {"SELECT " + series(20_001, "1", ","), "SELECT has more than 20000 items"},
+		"stars":      {chain(40, "*, *"), "more than 100000 columns"},
+		"types":      {chain(40, "ROW(a, a) AS a"), "more than 200000 parts"},
+		"named":      {chain(1000, "a"), "WITH has more than 1000 items"},
+		"joins":      {"SELECT 1 FROM " + series(502, "(VALUES 1) t%[1]d", ","), "more than 500 joins"},
+		"subqueries": {"SELECT " + series(501, "(SELECT %[1]d)", ","), "more than 500 subqueries"},
+		"lambdas": {
+			"SELECT " + series(40, "reduce(ARRAY[1.5], 0, (s%[1]d, x%[1]d) -> x%[1]d + ", "") + "1" + series(40, ", s -> s)", ""), "lambdas are too many",
+		},
+		"one row's results": {"SELECT transform(sequence(1, 100000), x -> sequence(1, 100000))", "the limit of 128 MiB"},
+
+		"large results in a projection": {"SELECT sum(length(rpad('x', 150000 + n, 'y')))" + thousand, "150500500"},
+		"large results in a filter":     {"SELECT count(*)" + thousand + " WHERE length(rpad('x', 150000 + n, 'y')) % 2 = 0", "500"},
+		"many aggregates":               {"SELECT " + series(5000, "sum(n + %[1]d)", ",") + " FROM UNNEST(sequence(1, 3000)) t(n)", "| 19498500 | 19501500"},
+		"a kept array":                  {"SELECT sum(a[n]) FROM (SELECT sequence(1, 3000) AS a), UNNEST(a) t(n)", "4501500"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			out, _, err := exectest.Run(t.Context(), exec.NewSession(exec.Config{}), c.sql, exec.Options{})
+			if err != nil {
+				if !strings.Contains(err.Error(), c.want) {
+					t.Errorf("got %.200v, want %q", err, c.want)
+				}
+			} else if rows, _ := out.Take(); len(rows) != 1 || !strings.HasSuffix(rows[0].Row, c.want) {
+				t.Errorf("got %.200v, want %q", rows, c.want)
+			}
+		})
+	}
+}
