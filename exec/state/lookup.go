@@ -37,6 +37,9 @@ func (t *Table) lookUp(keys *Keys, ids []int32, insert bool) {
 func (t *Table) lookUpLarge(keys *Keys, from int, ids []int32, insert bool) {
 	hashes := keys.Hashes[from:][:len(ids)]
 	prefetchSlots(t.slots, hashes, t.shift)
+	if keys.indirect {
+		keys.prefetchLongStrings(from, len(ids))
+	}
 	clear(keys.passed[:len(ids)])
 	t.guess(hashes, ids)
 	// The keys that are far from their homes get a guess too, or each would wait for memory alone.
@@ -75,6 +78,28 @@ func (k *Keys) listUnknown(ids []int32) []int32 {
 		n += uint(uint32(id) >> 31)
 	}
 	return k.unknown[:n]
+}
+
+// listIndirect returns the places in a block of the keys whose words do not hold column c.
+func (k *Keys) listIndirect(c, from, size int) []int32 {
+	var n uint
+	words := k.words[from*k.width+k.fields[c].word+1:]
+	for i := range size {
+		k.unknown[n%lookupRows] = int32(i)
+		n += uint(words[i*k.width] >> 63)
+	}
+	return k.unknown[:n]
+}
+
+// prefetchLongStrings is for the strings that will be compared or copied, which another core may have read last.
+func (k *Keys) prefetchLongStrings(from, size int) {
+	for _, c := range k.variable {
+		if col := k.cols[c]; col.Layout == vec.Strs {
+			for _, i := range k.listIndirect(c, from, size) {
+				Prefetch(vec.Bytes(col.Strs[from+int(i)]))
+			}
+		}
+	}
 }
 
 func (t *Table) findOrAdd(keys *Keys, row int, start uint64, insert bool) int32 {
@@ -136,17 +161,14 @@ func (t *Table) checkIndirect(keys *Keys, from int, ids []int32) {
 		ids[i] |= spread(t.difference(t.key(int32(orZero(id))), words[i*t.width:]))
 	}
 	for _, c := range t.variable {
-		var n uint
-		w := t.fields[c].word
-		for i, id := range ids {
-			keys.unknown[n%lookupRows] = int32(i)
-			n += uint(words[i*t.width+w+1] >> 63 &^ uint64(uint32(id)>>31))
+		w, rows := t.fields[c].word, keys.listIndirect(c, from, len(ids))
+		for n := 0; n < len(rows) && t.bytes.held > cachedBytes; n++ {
+			if id := ids[rows[n]]; id >= 0 {
+				t.bytes.prefetch(t.key(id)[w])
+			}
 		}
-		for j := uint(0); j < n && t.bytes.held > cachedBytes; j++ {
-			t.bytes.prefetch(t.key(ids[keys.unknown[j]])[w])
-		}
-		for _, i := range keys.unknown[:n] {
-			if !t.holds(t.key(ids[i])[w], keys, c, from+int(i)) {
+		for _, i := range rows {
+			if ids[i] >= 0 && !t.holds(t.key(ids[i])[w], keys, c, from+int(i)) {
 				ids[i] = -1
 			}
 		}
