@@ -32,7 +32,7 @@ type topCase struct {
 	folded map[string]int
 }
 
-func newTopCase(t *testing.T, seed uint64, live bool) *topCase {
+func newTopCase(t *testing.T, seed uint64, live, retracts bool) *topCase {
 	c := &topCase{Rand: rand.New(rand.NewPCG(seed, 2)), t: t, folded: map[string]int{}}
 	input := &plan.Values{Out: []plan.Column{{Type: types.BigInt}}}
 	c.node = &plan.TopN{Base: plan.On(input), Partition: []int{0}, Count: []int64{1, 1, 2, 5, 17, maxRungs, maxRungs + 1}[c.IntN(7)]}
@@ -45,6 +45,7 @@ func newTopCase(t *testing.T, seed uint64, live bool) *topCase {
 	if c.IntN(2) == 0 {
 		c.node.Added = []plan.Column{{Type: types.BigInt}}
 	}
+	input.Updating = retracts
 	c.node.Live, c.node.Updating, c.all = live, live, vec.NewBatch(plan.Types(input))
 	defaults, dir := settings.Default(), t.TempDir()
 	c.env = &operator.Env{
@@ -78,9 +79,9 @@ func (c *topCase) build() {
 	c.op, _ = op.(statefulOperator)
 }
 
-func (c *topCase) push() {
+func (c *topCase) push(n int) {
 	rows := vec.NewBatch(c.all.Types())
-	for range c.IntN(150) {
+	for range n {
 		rows.Cols[0].AppendInt(c.Int64N(1 + 20*c.Int64N(2)))
 		for _, col := range rows.Cols[1:] {
 			appendRandom(c.Rand, col)
@@ -88,6 +89,15 @@ func (c *topCase) push() {
 		rows.Len++
 	}
 	c.all.AppendRange(rows, 0, rows.Len)
+	c.must(c.op.Push(0, rows))
+}
+
+// retractOldest takes back the first n rows.
+func (c *topCase) retractOldest(n int) {
+	rows, rest := vec.NewBatch(c.all.Types()), vec.NewBatch(c.all.Types())
+	rows.Slice(c.all, 0, n)
+	rest.Slice(c.all, n, c.all.Len)
+	rows.Ops, c.all = slices.Repeat([]vec.Op{vec.Delete}, n), rest
 	c.must(c.op.Push(0, rows))
 }
 
@@ -129,9 +139,9 @@ func (c *topCase) expectTheFirstOfAStableSort() {
 func TestTopsAreTheFirstRowsOfAStableSort(t *testing.T) {
 	for seed := range uint64(120) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			c := newTopCase(t, seed, seed%3 > 0)
+			c := newTopCase(t, seed, seed%3 > 0, false)
 			for range 14 {
-				c.push()
+				c.push(c.IntN(150))
 				if seed%4 == 0 && c.IntN(3) == 0 {
 					c.must(c.op.Spill())
 				}
@@ -145,5 +155,25 @@ func TestTopsAreTheFirstRowsOfAStableSort(t *testing.T) {
 			c.must(c.op.End(0))
 			c.expectTheFirstOfAStableSort()
 		})
+	}
+}
+
+func TestLongListsTakeTheirChangesInAnyOrder(t *testing.T) {
+	for seed := range uint64(3) {
+		c, backlogged := newTopCase(t, seed, true, true), false
+		for step := range 16 {
+			c.push(2000)
+			c.retractOldest(600)
+			backlogged = backlogged || !c.op.(*backloggedTop).backlog.isEmpty()
+			if step%5 == 4 {
+				c.must(c.op.Flush(0))
+				c.expectTheFirstOfAStableSort()
+			}
+		}
+		c.retractOldest(c.all.Len - 1000)
+		c.must(c.op.End(0))
+		if c.expectTheFirstOfAStableSort(); !backlogged {
+			t.Fatalf("seed %d made no backlog", seed)
+		}
 	}
 }

@@ -33,13 +33,15 @@ type topN struct {
 	// eager is whether to emit after every row.
 	eager bool
 	top   topState
+	// sampledLength is the length of the list of a recent row.
+	sampledLength int
 
 	// entrants are rows that may enter the top, and entered their partitions.
 	entrants []int
 	entered  []int32
 }
 
-func newTopN(core *topCore) *topN {
+func newTopN(core *topCore) top {
 	node := core.node
 	t := &topN{topCore: core, updating: node.In[0].Stream().Updating, eager: node.Updating && core.env.Settings.AllChanges()}
 	if node.Live && !node.Updating && !node.WindowEnd.Set {
@@ -49,6 +51,9 @@ func newTopN(core *topCore) *topN {
 	}
 	t.open(topLists)
 	t.rows, t.partitions.Extra = &t.partitions.Rows, &t.top
+	if t.updating && node.Updating && !t.eager && !node.WindowEnd.Set {
+		return newBackloggedTop(t)
+	}
 	return t
 }
 
@@ -57,7 +62,9 @@ func (t *topN) Push(_ int, rows *vec.Batch) error {
 	if err != nil {
 		return err
 	}
-	t.takeAll(rows, ids)
+	if t.takeAll(rows, ids); len(ids) > 0 {
+		t.sampledLength = t.rows.Len(t.partitions.List(ids[len(ids)/2], ranked))
+	}
 	if t.updating || t.waits || t.node.WindowEnd.Set {
 		for _, id := range ids {
 			t.partitions.DropIfEmpty(id)
