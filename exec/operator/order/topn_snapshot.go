@@ -17,10 +17,11 @@ const sortedTop = 100_000
 // starts afresh. The sorted rows then go through once more, a partition at a time.
 type snapshotTop struct {
 	operator.Base
-	top        top
-	partitions *rowstore.Keyed
-	partition  []int
-	leaders    sorter
+	top  top
+	core *topCore
+	// list is nil if rows go straight to top.
+	list    *shortlist
+	leaders sorter
 }
 
 func newSnapshotTop(core *topCore, t top, emit operator.Emit) operator.Operator {
@@ -29,8 +30,11 @@ func newSnapshotTop(core *topCore, t top, emit operator.Emit) operator.Operator 
 	if core.last > sortedTop && len(node.Partition)+len(node.Added) == 0 && node.Ranking == plan.RowNumber {
 		return newSorting(core.env, node.In[0], keys, slice(node, core.last, emit))
 	}
-	leaders := sorter{env: core.env, keys: keys, columns: plan.Types(node.In[0])}
-	return &snapshotTop{top: t, partitions: core.partitions, partition: node.Partition, leaders: leaders}
+	s := &snapshotTop{top: t, core: core, leaders: sorter{env: core.env, keys: keys, columns: plan.Types(node.In[0])}}
+	if !core.isShort() && len(node.Partition) > 0 && len(node.Order) > 0 && core.last > 0 && core.last <= maxShortlisted {
+		s.list = &shortlist{size: int(core.last), rows: vec.NewBatch(s.leaders.columns)}
+	}
+	return s
 }
 
 // slice passes on the rows numbered from after the node's offset to last.
@@ -47,12 +51,34 @@ func slice(node *plan.TopN, last int64, emit operator.Emit) operator.Emit {
 	}
 }
 
-func (s *snapshotTop) Push(input int, rows *vec.Batch) error { return s.top.Push(input, rows) }
+func (s *snapshotTop) Push(input int, rows *vec.Batch) error {
+	if s.list == nil {
+		return s.top.Push(input, rows)
+	}
+	t := s.core
+	ids, err := t.partitions.Add(rows, t.node.Partition)
+	if err != nil {
+		return err
+	}
+	t.prefixes = vec.SortPrefixes(t.prefixes, t.node.Order, rows.Cols, rows.Len)
+	if s.list.add(rows, ids, t.prefixes, t.partitions.IDs()); s.list.isLong() {
+		s.list.drain(s.top.takeAll)
+	}
+	return nil
+}
+
+// emptyList stores the rows that are held back, and forgets their ids, which are about to end.
+func (s *snapshotTop) emptyList() {
+	if s.list != nil {
+		s.list.drain(s.top.takeAll)
+		s.list = &shortlist{size: s.list.size, rows: vec.NewBatch(s.leaders.columns)}
+	}
+}
 
 func (s *snapshotTop) Advance(int, int64) (int64, error) { return operator.NoWatermark, nil }
 
 func (s *snapshotTop) End(input int) error {
-	if s.leaders.isEmpty() {
+	if s.emptyList(); s.leaders.isEmpty() {
 		return s.top.End(input)
 	}
 	if err := s.Spill(); err != nil {
@@ -66,30 +92,38 @@ func (s *snapshotTop) End(input int) error {
 
 // takeSorted emits and forgets every partition but that of the last row.
 func (s *snapshotTop) takeSorted(rows *vec.Batch) error {
-	ids, err := s.partitions.Add(rows, s.partition)
+	partitions := s.core.partitions
+	ids, err := partitions.Add(rows, s.core.node.Partition)
 	if err != nil {
 		return err
 	}
 	s.top.takeAll(rows, ids)
 	open := ids[len(ids)-1]
-	whole := slices.DeleteFunc(s.partitions.TakeMarked(), func(id int32) bool { return id == open })
+	whole := slices.DeleteFunc(partitions.TakeMarked(), func(id int32) bool { return id == open })
 	err = s.top.visit(whole)
 	for _, id := range whole {
-		s.partitions.Delete(id)
+		partitions.Delete(id)
 	}
-	s.partitions.Mark(open)
+	partitions.Mark(open)
 	return err
 }
 
-func (s *snapshotTop) Memory() int64 { return s.top.Memory() + s.leaders.Memory() }
+func (s *snapshotTop) Memory() int64 {
+	total := s.top.Memory() + s.leaders.Memory()
+	if s.list != nil {
+		total += s.list.memory()
+	}
+	return total
+}
 
 func (s *snapshotTop) Spill() error {
+	s.emptyList()
 	columns := s.leaders.columns
 	out := rowstore.NewOutput(columns, len(columns), func(rows *vec.Batch) error {
 		s.leaders.add(rows)
 		return nil
 	})
-	for id := range int32(s.partitions.IDs()) {
+	for id := range int32(s.core.partitions.IDs()) {
 		s.top.addRows(id, out)
 	}
 	return errors.Join(out.Flush(), s.top.Close(), s.leaders.Spill())
