@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"strings"
 
 	"github.com/pulsq/pulsq/internal/usererr"
@@ -27,6 +28,19 @@ func (n Name) Match(candidates []string) []int {
 		return exact
 	}
 	return folded
+}
+
+// ResolveTable returns the name of the one table of a schema that n means, and its position in the catalog's list.
+func (n Name) ResolveTable(ctx context.Context, c Catalog, schema Name) (string, int, error) {
+	names, err := c.Tables(ctx, schema)
+	if err != nil {
+		return "", -1, err
+	}
+	i, err := n.Resolve("table", names)
+	if err != nil {
+		return "", -1, err
+	}
+	return names[i], i, nil
 }
 
 // Resolve returns the position of the one candidate that n means. What names the kind of object in the error.

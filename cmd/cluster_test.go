@@ -4,6 +4,7 @@ package cmd
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"net/http"
 	"strings"
@@ -180,14 +181,13 @@ func TestAnEmptyTopicIsCaughtUpAtOnce(t *testing.T) {
 	}
 }
 
-func TestCancelledQueriesOnAClusterLeakNoGoroutine(t *testing.T) {
+var cancelledQueries = flag.Int("cancelled-queries", 100, "how many queries to cancel at one prompt on a cluster")
+
+func TestCancelledQueriesOnAClusterLeaveNothing(t *testing.T) {
 	t.Parallel()
 	cluster := testcluster.Shared(t)
 	namespace := cluster.Namespace(t)
 	topic := newPeople(t, cluster, namespace+"/people")
 	topic.send(10)
-	args, query := topic.flags("--schema", namespace), "SELECT count(*) FROM people;"
-	if few, many := goroutinesAfter(t, 2, args, query), goroutinesAfter(t, 100, args, query); many > few+10 {
-		t.Errorf("%d goroutines are left after 100 queries, and %d after two", many, few)
-	}
+	expectNoLeak(t, *cancelledQueries, 10, topic.flags("--schema", namespace), "SELECT count(*) FROM people;")
 }

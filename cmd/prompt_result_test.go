@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -239,9 +240,19 @@ func TestLongScriptShowsProgress(t *testing.T) {
 	wantExit(t, cmd, 0)
 }
 
-// goroutinesAfter runs and cancels a followed query so many times at one prompt, and counts the goroutines left.
-func goroutinesAfter(t *testing.T, queries int, args []string, query string) int {
-	term := openTerminal(t, command(t, append(args, "--goroutine-profile", "goroutines")...))
+// expectNoLeak runs and cancels a followed query twice at one prompt and many times at another. The second may be left
+// with only slack more goroutines and open files, sockets included, and neither with a temporary file.
+func expectNoLeak(t *testing.T, queries, slack int, args []string, query string) {
+	goroutines, files := leftAfter(t, 2, args, query)
+	if moreGoroutines, moreFiles := leftAfter(t, queries, args, query); moreGoroutines > goroutines+slack || moreFiles > files+slack {
+		t.Errorf("%d goroutines and %d open files are left after %d queries, and %d and %d after two", moreGoroutines, moreFiles, queries, goroutines, files)
+	}
+}
+
+func leftAfter(t *testing.T, queries int, args []string, query string) (goroutines, files int) {
+	cmd, temp := command(t, append(args, "--goroutine-profile", "goroutines")...), t.TempDir()
+	cmd.Env = append(cmd.Env, "TMPDIR="+temp)
+	term := openTerminal(t, cmd)
 	term.ready()
 	for i := range queries {
 		before := len(term.written())
@@ -256,22 +267,27 @@ func goroutinesAfter(t *testing.T, queries int, args []string, query string) int
 		term.send("q")
 		term.eventually("the query to stop", since("stopped"))
 	}
+	if left, err := os.ReadDir(temp); err != nil || len(left) > 0 {
+		t.Errorf("the temporary folder has %v, %v", left, err)
+	}
+	if runtime.GOOS == "linux" {
+		open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", cmd.Process.Pid))
+		must(t, err)
+		files = len(open)
+	}
 	term.send(ctrlD)
 	wantExit(t, term.cmd, 0)
-	var count int
-	_, err := fmt.Sscanf(term.read("goroutines"), "goroutine profile: total %d", &count)
+	_, err := fmt.Sscanf(term.read("goroutines"), "goroutine profile: total %d", &goroutines)
 	must(t, err)
 	t.Log(term.read("goroutines")) // shown if the test fails
-	return count
+	return goroutines, files
 }
 
-func TestCancelledQueriesLeakNoGoroutine(t *testing.T) {
+func TestCancelledQueriesLeaveNothing(t *testing.T) {
 	t.Parallel()
-	args, query := []string{"--set", "start=-1"}, "SELECT count(*) FROM views;"
 	// A goroutine or two may be on their way out.
-	if few, many := goroutinesAfter(t, 2, args, query), goroutinesAfter(t, 1000, args, query); many > few+3 {
-		t.Errorf("%d goroutines are left after 1,000 queries, and %d after two", many, few)
-	}
+	expectNoLeak(t, 1000, 3, []string{"--set", "start=-1"}, "SELECT count(*) FROM views;")
+	expectNoLeak(t, 12, 3, []string{"--set", "start=-100", "--set", "memory_limit=1kB"}, "SELECT id, count(*) FROM views GROUP BY id;")
 }
 
 func TestSavingAQueryAsAPipeline(t *testing.T) {

@@ -46,11 +46,7 @@ func (c *Catalog) Tables(_ context.Context, schema catalog.Name) ([]string, erro
 
 // Table implements catalog.Catalog.
 func (c *Catalog) Table(ctx context.Context, _ catalog.Env, schema, table catalog.Name) (*catalog.Table, error) {
-	names, err := c.Tables(ctx, schema)
-	if err != nil {
-		return nil, err
-	}
-	i, err := table.Resolve("table", names)
+	_, i, err := table.ResolveTable(ctx, c, schema)
 	if err != nil {
 		return nil, err
 	}

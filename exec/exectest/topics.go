@@ -81,19 +81,15 @@ func (c *Topics) Tables(_ context.Context, schema catalog.Name) ([]string, error
 
 // Table implements catalog.Catalog.
 func (c *Topics) Table(ctx context.Context, _ catalog.Env, schema, table catalog.Name) (*catalog.Table, error) {
-	names, err := c.Tables(ctx, schema)
-	if err != nil {
-		return nil, err
-	}
-	i, err := table.Resolve("table", names)
+	name, _, err := table.ResolveTable(ctx, c, schema)
 	if err != nil {
 		return nil, err
 	}
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	t := c.topics[names[i]]
+	t := c.topics[name]
 	if t.columns != nil {
-		return c.table(names[i], t, json.Typed(t.columns)), nil
+		return c.table(name, t, json.Typed(t.columns)), nil
 	}
 	var sample [][]byte
 	for _, messages := range t.partitions {
@@ -103,7 +99,7 @@ func (c *Topics) Table(ctx context.Context, _ catalog.Env, schema, table catalog
 	}
 	var inferred func(*json.Schema) *catalog.Table
 	inferred = func(schema *json.Schema) *catalog.Table {
-		table := c.table(names[i], t, schema)
+		table := c.table(name, t, schema)
 		table.Inference = schema.Inference(inferred)
 		return table
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -63,35 +64,13 @@ func (n *Over) Columns() []Column { return n.inputAnd(n.Added) }
 type OverCall struct {
 	Call
 	IgnoreNulls bool
-	Unit        FrameUnit
+	Unit        ast.FrameUnit
 	Start, End  Bound
 }
 
-// FrameUnit is what a frame's offsets count.
-type FrameUnit uint8
-
-// The units of a frame.
-const (
-	Rows FrameUnit = iota
-	Range
-	Groups
-)
-
-// BoundKind is a kind of frame bound.
-type BoundKind uint8
-
-// The kinds of bound, in frame order.
-const (
-	UnboundedPreceding BoundKind = iota
-	Preceding
-	CurrentRow
-	Following
-	UnboundedFollowing
-)
-
 // Bound is one end of a frame. Only Preceding and Following use the fields after Kind.
 type Bound struct {
-	Kind BoundKind
+	Kind ast.BoundKind
 	// Column holds, for Rows and Groups, the BIGINT offset, which is an error if NULL or negative. For Range it holds
 	// the row's order key moved by the offset, to be compared with the Key column of the other rows, which is the
 	// order key in the same type.

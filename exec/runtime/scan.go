@@ -33,7 +33,7 @@ type scan struct {
 	staged *vec.Batch
 	// rowByRow is whether rows, and not whole chunks, are merged. Workers read it.
 	rowByRow atomic.Bool
-	splits []*split
+	splits   []*split
 	// started counts the splits that have a reader, and endedSplits those that have given their last chunk.
 	started, endedSplits int
 	// order is the scan's place among those that are read together.

@@ -62,7 +62,7 @@ func TestSplit(t *testing.T) {
 
 func TestQuotedTextParsesBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.OneOf(rapid.StringN(1, 8, -1), rapid.SampledFrom(Keywords())).Draw(t, "text")
+		text := rapid.OneOf(rapid.StringN(1, 8, -1), rapid.SampledFrom(keywords())).Draw(t, "text")
 		x, err := ParseExpression(QuoteName(text) + " = " + QuoteString(text))
 		if err != nil {
 			t.Fatal(err)

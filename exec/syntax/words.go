@@ -32,9 +32,6 @@ func listed(sorted []string, word string) bool {
 	return found
 }
 
-// Keywords returns the keywords, in upper case and in order.
-func Keywords() []string { return slices.Clone(keywords()) }
-
 // IsKeyword reports whether word, in any letter case, is a keyword. Most keywords can also be names.
 func IsKeyword(word string) bool { return listed(keywords(), word) }
 

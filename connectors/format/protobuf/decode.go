@@ -192,7 +192,13 @@ func (d *decoder) appendMessage(s *slot, b []byte, col *vec.Vector) bool {
 }
 
 // appendJSON appends a message that no SQL type describes, in protobuf's own JSON form.
-func appendJSON(col *vec.Vector, descriptor protoreflect.MessageDescriptor, b []byte) error {
+func appendJSON(col *vec.Vector, descriptor protoreflect.MessageDescriptor, b []byte) (err error) {
+	// The library panics on some malformed input, such as a map entry that repeats its key with another wire type.
+	defer func() {
+		if recover() != nil {
+			err = fmt.Errorf("malformed %s", descriptor.FullName())
+		}
+	}()
 	message := dynamicpb.NewMessage(descriptor)
 	if err := (proto.UnmarshalOptions{RecursionLimit: maxDepth, AllowPartial: true}).Unmarshal(b, message); err != nil {
 		return err

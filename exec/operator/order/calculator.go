@@ -5,6 +5,7 @@ import (
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/state"
+	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -48,7 +49,7 @@ func newCalculator(env *operator.Env, node *plan.Over, slides []int64) *calculat
 	for i := range node.Calls {
 		c.results = append(c.results, vec.New(node.Added[i].Type))
 		if call := &node.Calls[i]; !aggregate.IsWindow(call.Func.Name) {
-			c.aggregates[i] = newFrameAggregate(call, plan.Types(node.In[0]), len(slides) > 0 && call.Start.Kind == plan.Preceding && call.Unit == plan.Range)
+			c.aggregates[i] = newFrameAggregate(call, plan.Types(node.In[0]), len(slides) > 0 && call.Start.Kind == ast.Preceding && call.Unit == ast.Range)
 		}
 	}
 	return c

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/state"
+	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -15,7 +16,7 @@ const nearRows = 4
 // findFrames fills starts and ends for the rows that want results, and for the row before them.
 // An empty frame may end before it starts.
 func (c *calculator) findFrames(call *plan.OverCall) error {
-	if call.Unit != plan.Rows {
+	if call.Unit != ast.Rows {
 		c.findPeers()
 	}
 	c.starts, c.ends = state.Sized(c.starts, c.size()), state.Sized(c.ends, c.size())
@@ -31,22 +32,22 @@ func (c *calculator) findFrames(call *plan.OverCall) error {
 }
 
 // findBounds finds where frames start or, if past is 1, the rows just after them.
-func (c *calculator) findBounds(bounds []int32, s segment, unit plan.FrameUnit, bound *plan.Bound, past int64) (err error) {
-	at, moves := s.from, bound.Kind == plan.Preceding || bound.Kind == plan.Following
+func (c *calculator) findBounds(bounds []int32, s segment, unit ast.FrameUnit, bound *plan.Bound, past int64) (err error) {
+	at, moves := s.from, bound.Kind == ast.Preceding || bound.Kind == ast.Following
 	for i := max(s.first-1, s.from); i < s.to; i++ {
 		var offset int64
-		if moves && unit != plan.Range {
+		if moves && unit != ast.Range {
 			if offset, err = c.offset(bound, int(i)); err != nil {
 				return err
 			}
 		}
 		switch {
-		case bound.Kind == plan.UnboundedPreceding:
-		case bound.Kind == plan.UnboundedFollowing:
+		case bound.Kind == ast.UnboundedPreceding:
+		case bound.Kind == ast.UnboundedFollowing:
 			at = s.to
-		case unit == plan.Rows:
+		case unit == ast.Rows:
 			at = int32(min(max(int64(i)+offset+past, int64(s.from)), int64(s.to)))
-		case moves && unit == plan.Range && !c.rows.Cols[bound.Key].IsNull(int(i)):
+		case moves && unit == ast.Range && !c.rows.Cols[bound.Key].IsNull(int(i)):
 			if at, err = c.seekValue(s, bound, int(i), at, past == 1); err != nil {
 				return err
 			}
@@ -74,7 +75,7 @@ func (c *calculator) offset(bound *plan.Bound, i int) (int64, error) {
 	if offset < 0 {
 		return 0, errFrameOffset()
 	}
-	if offset = min(offset, int64(c.size())); bound.Kind == plan.Preceding {
+	if offset = min(offset, int64(c.size())); bound.Kind == ast.Preceding {
 		return -offset, nil
 	}
 	return offset, nil
@@ -94,7 +95,7 @@ func (c *calculator) seekValue(s segment, bound *plan.Bound, i int, near int32, 
 		}
 		return vec.Compare(keys, row, limits, i)
 	}
-	if own := compare(i); limits.IsNull(i) || own < 0 && bound.Kind == plan.Preceding || own > 0 && bound.Kind == plan.Following {
+	if own := compare(i); limits.IsNull(i) || own < 0 && bound.Kind == ast.Preceding || own > 0 && bound.Kind == ast.Following {
 		return 0, errFrameOffset()
 	}
 	reached := func(row int) bool {

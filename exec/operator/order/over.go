@@ -6,6 +6,7 @@ import (
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/state"
+	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -31,7 +32,7 @@ func overTies(node *plan.Over) []vec.SortKey {
 		case "rank", "dense_rank", "percent_rank", "cume_dist":
 			continue
 		case "count", "count_if", "sum", "avg", "min", "max", "bool_and", "bool_or":
-			if call.Unit != plan.Rows || call.Start.Kind == plan.UnboundedPreceding && call.End.Kind == plan.UnboundedFollowing {
+			if call.Unit != ast.Rows || call.Start.Kind == ast.UnboundedPreceding && call.End.Kind == ast.UnboundedFollowing {
 				continue
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/operator/rowstore"
 	"github.com/pulsq/pulsq/exec/plan"
+	"github.com/pulsq/pulsq/exec/syntax/ast"
 )
 
 const unlimited = math.MaxInt64
@@ -74,25 +75,25 @@ func offsetOf(node *plan.Over, call *plan.OverCall) int64 {
 }
 
 func (r *reach) addFrame(node *plan.Over, call *plan.OverCall) {
-	if call.Unit != plan.Rows {
+	if call.Unit != ast.Rows {
 		r.groups = max(r.groups, 0)
 	}
-	byTime := call.Unit == plan.Range && len(node.Order) > 0 && node.Columns()[node.Order[0].Column].Type.IsTimestamp()
-	r.onlyTime = r.onlyTime && byTime && call.Start.Kind != plan.UnboundedPreceding
+	byTime := call.Unit == ast.Range && len(node.Order) > 0 && node.Columns()[node.Order[0].Column].Type.IsTimestamp()
+	r.onlyTime = r.onlyTime && byTime && call.Start.Kind != ast.UnboundedPreceding
 	for _, bound := range []plan.Bound{call.Start, call.End} {
 		offset := int64(unlimited)
 		if bound.Constant {
 			offset = bound.Offset
 		}
 		switch {
-		case bound.Kind == plan.Following && call.Unit == plan.Rows:
+		case bound.Kind == ast.Following && call.Unit == ast.Rows:
 			r.ahead = max(r.ahead, offset)
-		case bound.Kind >= plan.Following:
+		case bound.Kind >= ast.Following:
 			r.ahead = unlimited
-		case bound.Kind != plan.Preceding:
-		case call.Unit == plan.Rows:
+		case bound.Kind != ast.Preceding:
+		case call.Unit == ast.Rows:
 			r.rows = max(r.rows, offset)
-		case call.Unit == plan.Groups:
+		case call.Unit == ast.Groups:
 			r.groups = max(r.groups, offset)
 		case byTime && bound.Constant:
 			r.micros = max(r.micros, offset)
@@ -103,7 +104,7 @@ func (r *reach) addFrame(node *plan.Over, call *plan.OverCall) {
 	switch {
 	case isRunning(call):
 		r.accumulates = true
-	case call.Start.Kind == plan.UnboundedPreceding && !carries(call):
+	case call.Start.Kind == ast.UnboundedPreceding && !carries(call):
 		r.rows = unlimited
 	}
 }
@@ -111,14 +112,14 @@ func (r *reach) addFrame(node *plan.Over, call *plan.OverCall) {
 // isRunning reports whether a call is an aggregate whose frame starts with the partition and only grows.
 func isRunning(call *plan.OverCall) bool {
 	end := call.End
-	return !aggregate.IsWindow(call.Func.Name) && call.Start.Kind == plan.UnboundedPreceding &&
-		(end.Constant || end.Kind == plan.CurrentRow || end.Kind == plan.UnboundedFollowing)
+	return !aggregate.IsWindow(call.Func.Name) && call.Start.Kind == ast.UnboundedPreceding &&
+		(end.Constant || end.Kind == ast.CurrentRow || end.Kind == ast.UnboundedFollowing)
 }
 
 // carries reports whether the previous row's result stands for all the rows before it.
 func carries(call *plan.OverCall) bool {
 	return (call.Func.Name == "first_value" || call.Func.Name == "last_value") &&
-		call.Start.Kind == plan.UnboundedPreceding && call.End.Kind == plan.CurrentRow
+		call.Start.Kind == ast.UnboundedPreceding && call.End.Kind == ast.CurrentRow
 }
 
 // sees reports whether a row is needed, whatever its time, that is so many rows and groups before the last that has
@@ -140,10 +141,10 @@ func (r *reach) slides(node *plan.Over) (lengths []int64) {
 		return nil
 	}
 	for _, call := range node.Calls {
-		if call.Unit != plan.Range || call.Start.Kind != plan.Preceding && call.End.Kind != plan.Preceding {
+		if call.Unit != ast.Range || call.Start.Kind != ast.Preceding && call.End.Kind != ast.Preceding {
 			continue
 		}
-		if aggregate.IsWindow(call.Func.Name) || call.Func.SeesOrder() || call.End.Kind != plan.CurrentRow {
+		if aggregate.IsWindow(call.Func.Name) || call.Func.SeesOrder() || call.End.Kind != ast.CurrentRow {
 			return nil
 		}
 		lengths = append(lengths, call.Start.Offset)

@@ -25,7 +25,7 @@ type overCall struct {
 	ignoreNulls bool
 	partition   []expr.Expr
 	sorting     []sortTerm
-	unit        plan.FrameUnit
+	unit        ast.FrameUnit
 	start, end  frameBound
 }
 
@@ -63,7 +63,7 @@ func (c site) overCall(name string, x *ast.Call) (expr.Expr, error) {
 	}
 	inner := c.named("a window function")
 	inner.windows = nil
-	call := &overCall{ignoreNulls: x.IgnoreNulls, unit: plan.Range, end: frameBound{Bound: plan.Bound{Kind: plan.CurrentRow}}}
+	call := &overCall{ignoreNulls: x.IgnoreNulls, unit: ast.Range, end: frameBound{Bound: plan.Bound{Kind: ast.CurrentRow}}}
 	if call.boundCall, err = inner.boundCall(name, x); err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func (c site) frame(call *overCall, frame *ast.Frame) (err error) {
 	if start == ast.UnboundedFollowing || end == ast.UnboundedPreceding || start > end {
 		return c.errorf(frame, "a window frame cannot start after it ends")
 	}
-	call.unit = [...]plan.FrameUnit{ast.Rows: plan.Rows, ast.Range: plan.Range, ast.Groups: plan.Groups}[frame.Unit]
+	call.unit = frame.Unit
 	if call.start, err = c.frameBound(call, frame.Start); err != nil {
 		return err
 	}
@@ -148,10 +148,7 @@ func (c site) frame(call *overCall, frame *ast.Frame) (err error) {
 }
 
 func (c site) frameBound(call *overCall, written ast.Bound) (bound frameBound, err error) {
-	bound.Kind = [...]plan.BoundKind{
-		ast.UnboundedPreceding: plan.UnboundedPreceding, ast.Preceding: plan.Preceding, ast.CurrentRow: plan.CurrentRow,
-		ast.Following: plan.Following, ast.UnboundedFollowing: plan.UnboundedFollowing,
-	}[written.Kind]
+	bound.Kind = written.Kind
 	if written.Offset == nil {
 		return bound, nil
 	}
@@ -163,7 +160,7 @@ func (c site) frameBound(call *overCall, written ast.Bound) (bound frameBound, e
 	if constant != nil && (constant.IsNull() || isNegative(constant)) {
 		return bound, c.errorf(written.Offset, "a frame offset cannot be NULL or negative")
 	}
-	if call.unit == plan.Range {
+	if call.unit == ast.Range {
 		if constant != nil && offset.Type().Kind == types.KindIntervalDay && len(call.sorting) == 1 && call.sorting[0].x.Type().IsTimestamp() {
 			bound.Constant, bound.Offset = true, constant.Value.Ints[0]*rel.MicrosPerMilli
 		}
@@ -173,7 +170,7 @@ func (c site) frameBound(call *overCall, written ast.Bound) (bound frameBound, e
 	switch {
 	case !offset.Type().IsInteger():
 		return bound, c.errorf(written.Offset, "an offset in ROWS or GROUPS must be a whole number, not %s", offset.Type())
-	case call.unit == plan.Groups && len(call.sorting) == 0:
+	case call.unit == ast.Groups && len(call.sorting) == 0:
 		return bound, c.errorf(written.Offset, "GROUPS with an offset needs an ORDER BY")
 	case constant != nil:
 		bound.Constant, bound.Offset = true, constant.Value.Ints[0]

@@ -68,7 +68,7 @@ func (b *binder) compareSets(x *ast.SetOp, left, right plan.Node) (plan.Node, er
 		numbered := func(n plan.Node) plan.Node {
 			return &plan.Over{
 				Base: plan.On(n), Partition: rel.IDs(n.Columns()), Added: []plan.Column{b.NewColumn("copy", number.Result)},
-				Calls: []plan.OverCall{{Call: plan.Call{Func: number}, End: plan.Bound{Kind: plan.CurrentRow}}},
+				Calls: []plan.OverCall{{Call: plan.Call{Func: number}, End: plan.Bound{Kind: ast.CurrentRow}}},
 			}
 		}
 		left, right = numbered(left), numbered(right)

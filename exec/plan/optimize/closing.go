@@ -7,6 +7,7 @@ import (
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/plan/rel"
+	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -105,7 +106,7 @@ func (d *deriver) over(n *plan.Over, s *plan.Properties, f facts) facts {
 	case inTimeOrder(n.Order, s, f):
 		f.times, f.ends = columnsAt(n.Columns(), []int{n.Order[0].Column}), nil
 		return f
-	case len(n.Order) == 0 && !slices.ContainsFunc(n.Calls, func(c plan.OverCall) bool { return c.Func.Name != "row_number" && c.Unit != plan.Rows }):
+	case len(n.Order) == 0 && !slices.ContainsFunc(n.Calls, func(c plan.OverCall) bool { return c.Func.Name != "row_number" && c.Unit != ast.Rows }):
 		return f
 	}
 	s.Updating = true
@@ -119,7 +120,7 @@ func looksAhead(call plan.OverCall) bool {
 	case aggregate.IsWindow(name) && name != "first_value" && name != "last_value" && name != "nth_value":
 		return true
 	}
-	return call.End.Kind > plan.CurrentRow
+	return call.End.Kind > ast.CurrentRow
 }
 
 func (d *deriver) match(n *plan.Match, s *plan.Properties, f facts) facts {

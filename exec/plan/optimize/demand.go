@@ -7,6 +7,7 @@ import (
 	"github.com/pulsq/pulsq/exec/aggregate"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/plan/rel"
+	"github.com/pulsq/pulsq/exec/syntax/ast"
 )
 
 // demand is what the consumers of some rows can see of them.
@@ -110,7 +111,7 @@ func seesTies(call plan.OverCall) bool {
 	if aggregate.IsWindow(call.Func.Name) {
 		return !slices.Contains([]string{"rank", "dense_rank", "percent_rank", "cume_dist"}, call.Func.Name)
 	}
-	return call.Unit == plan.Rows || call.Func.SeesOrder()
+	return call.Unit == ast.Rows || call.Func.SeesOrder()
 }
 
 // allowCompaction tells a scan when only the newest message of each message key matters.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/plan"
+	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -203,11 +204,11 @@ func (r renamer) call(c plan.Call) plan.Call {
 func (r renamer) overCall(c plan.OverCall) plan.OverCall {
 	c.Call = r.call(c.Call)
 	for _, bound := range []*plan.Bound{&c.Start, &c.End} {
-		if bound.Kind != plan.Preceding && bound.Kind != plan.Following {
+		if bound.Kind != ast.Preceding && bound.Kind != ast.Following {
 			continue
 		}
 		bound.Column = r(bound.Column)
-		if c.Unit == plan.Range {
+		if c.Unit == ast.Range {
 			bound.Key = r(bound.Key)
 		}
 	}
