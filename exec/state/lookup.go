@@ -1,6 +1,10 @@
 package state
 
-import "github.com/pulsq/pulsq/internal/vec"
+import (
+	"unsafe"
+
+	"github.com/pulsq/pulsq/internal/vec"
+)
 
 // lookupRows is how many keys go through each step of a lookup together.
 const lookupRows = 256
@@ -112,11 +116,11 @@ func (t *Table) findOrAdd(keys *Keys, row int, start uint64, insert bool) int32 
 
 // guess sets each id to that in one of the three slots from its key's home whose hash matches, or to -1.
 func (t *Table) guess(hashes []uint64, ids []int32) {
-	slots, shift, mask := t.slots, t.shift&63, uint64(len(t.slots)-1)
+	slots, shift, last := t.slots, t.shift&63, uint64(len(t.slots)-3)
 	for i, h := range hashes[:len(ids)] {
-		at, tag := h>>shift, h&^idMask
+		near, tag := (*[3]uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(slots)), 8*min(h>>shift, last))), h&^idMask
 		// The slot that matches has the least difference from the hash.
-		least := min(slots[at]^tag, slots[(at+1)&mask]^tag, slots[(at+2)&mask]^tag)
+		least := min(near[0]^tag, near[1]^tag, near[2]^tag)
 		if least > idMask {
 			least = 0
 		}
@@ -126,25 +130,43 @@ func (t *Table) guess(hashes []uint64, ids []int32) {
 
 // check replaces each wrong guess with -1.
 func (t *Table) check(keys *Keys, from int, ids []int32) {
-	pages, width, want := t.pages, t.width, keys.words[from*t.width:]
-	switch {
+	switch want := keys.words[from*t.width:]; {
 	case keys.indirect:
 		t.checkIndirect(keys, from, ids)
-	case width == 2:
-		for i, id := range ids {
-			at := orZero(id)
-			have, want := (*[2]uint64)(pages[at/pageKeys][at%pageKeys*2:]), (*[2]uint64)(want[2*i:])
-			ids[i] |= spread(have[0] ^ want[0] | (have[1] ^ want[1]))
-		}
+	case t.width == 2:
+		checkWords[[2]uint64](t.pages, want, ids)
+	case t.width == 3:
+		checkWords[[3]uint64](t.pages, want, ids)
+	case t.width == 4:
+		checkWords[[4]uint64](t.pages, want, ids)
 	default:
 		for i, id := range ids {
-			at, differs := orZero(id), uint64(0)
-			have := pages[at/pageKeys][int(at%pageKeys)*width:][:width]
-			for w, word := range want[i*width:][:len(have)] {
-				differs |= word ^ have[w]
-			}
-			ids[i] |= spread(differs)
+			ids[i] |= spread(t.difference(t.key(int32(orZero(id))), want[i*t.width:]))
 		}
+	}
+}
+
+// shortKey is a packed key of one of the commonest widths, for each of which loops are compiled.
+type shortKey interface {
+	[2]uint64 | [3]uint64 | [4]uint64
+}
+
+func asKeys[K shortKey](words []uint64) []K {
+	var key K
+	return unsafe.Slice((*K)(unsafe.Pointer(unsafe.SliceData(words))), len(words)/len(key))
+}
+
+func checkWords[K shortKey](pages [][]uint64, words []uint64, ids []int32) {
+	wanted := asKeys[K](words)[:len(ids)]
+	for i, id := range ids {
+		at, want := orZero(id), &wanted[i]
+		width := len(*want)
+		have := (*K)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(pages[at/pageKeys])), int(at%pageKeys)*width*8))
+		differs := (*have)[0] ^ (*want)[0] | ((*have)[1] ^ (*want)[1])
+		if width > 2 {
+			differs |= (*have)[width-2] ^ (*want)[width-2] | ((*have)[width-1] ^ (*want)[width-1])
+		}
+		ids[i] = id | spread(differs)
 	}
 }
 
