@@ -102,8 +102,10 @@ func TestFileCutShortDuringAScan(t *testing.T) {
 	q.env.Settings.ChunkSize = 1000
 	must(t, q.start())
 	var chunk catalog.Chunk
-	for err := error(nil); chunk.Payload == nil; must(t, err) {
-		chunk, err = q.split.Next(q.ctx)
+	for chunk.Payload == nil {
+		next, err := q.split.Next(q.ctx)
+		must(t, err)
+		chunk = next
 	}
 	must(t, os.Truncate("a.jsonl", 10))
 	_, decoding := q.decode(chunk)

@@ -144,17 +144,13 @@ func FuzzDecoder(f *testing.F) {
 	for _, seed := range oracleSeeds {
 		f.Add(seed)
 	}
-	for _, value := range usualSeeds {
-		f.Add(value)
-	}
 	f.Add(`{"a":1,"z":2}|{"b":1,"a":2}|{"c":3}|{"d":[4]}|{"e":"5"}|{"f":6.5,"a":1}|{}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		if text == "" || len(text) > MaxDepth {
 			return
 		}
 		onBothPaths(t, func(t *testing.T) {
-			newOracle(t).check(t, append(strings.FieldsFunc(text, func(c rune) bool { return c == '|' }), text)...)
-			checkUsualLoops(t, text)
+			newOracle(t).check(t, strings.FieldsFunc(text, func(c rune) bool { return c == '|' })...)
 			checkLines(t, []byte(text))
 		})
 		// Columns inferred from a payload must hold it.

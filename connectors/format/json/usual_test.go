@@ -15,8 +15,13 @@ import (
 var usualSeeds = strings.Fields(`0 -7 127 12345678 -123456789012 9223372036854775807 -922337203685477580 1700000000123 12.50 -0.25 123.456
 	1234567890123.45 0.12345678901234 999999999 true false null "text" "é" "" "2024-02-29T23:59:59.123Z" "2024-02-29T23:59:07" "2024-02-29T14:05:07.5" "1969-12-31T23:59:59.999999" "2024-02-29T23:59:00.123456789"`)
 
-// checkUsualLoops reads a value as each type that has a loop, and expects what the reader gives by itself.
-func checkUsualLoops(t testing.TB, values ...string) {
+var loopTypes = []*types.Type{
+	types.Varchar, types.Boolean, types.TinyInt, types.Integer, types.BigInt, types.Decimal(18, 2), types.Decimal(5, 3), types.Decimal(3, 0), types.Decimal(14, 14),
+	types.Timestamp(0), types.Timestamp(3), types.Timestamp(9), types.TimestampTZ(3), types.TimestampTZ(6),
+}
+
+// holding returns payloads for each value: near their start and further in, with capacity to spare and without.
+func holding(values ...string) [][]byte {
 	var lines []string
 	for _, value := range values {
 		lines = append(lines, `{"v":`+value+`}`, `{"before":0,"v":`+value+`}`)
@@ -25,32 +30,20 @@ func checkUsualLoops(t testing.TB, values ...string) {
 	for _, line := range lines {
 		payloads = append(payloads, slices.Clip([]byte(line)))
 	}
-	runs := [][][]byte{payloads}
-	if len(values) == 1 {
-		for i, seed := range usualSeeds {
-			runs = append(runs, among(seed, values[0], i))
-		}
-	}
-	checkLoopsOn(t, runs...)
+	return payloads
 }
 
-// checkLoopsOn decodes each run of payloads by itself.
-func checkLoopsOn(t testing.TB, runs ...[][]byte) {
-	for _, typ := range []*types.Type{
-		types.Varchar, types.Boolean, types.TinyInt, types.Integer, types.BigInt, types.Decimal(18, 2), types.Decimal(5, 3), types.Decimal(3, 0), types.Decimal(14, 14),
-		types.Timestamp(0), types.Timestamp(3), types.Timestamp(9), types.TimestampTZ(3), types.TimestampTZ(6),
-	} {
-		for _, fit := range []format.Fit{format.Round, format.Exact} {
-			columns := []catalog.Column{{Name: "v", Type: typ}}
-			c := &codec{columns: columns, fit: fit, folds: func(string) bool { return false }}
-			quick, plain := newTestTable(t, c, "v"), newTestTable(t, c, "v")
-			plain.decoder.fills[0].usual, plain.decoder.fills[0].wide = nil, nil
-			for _, payloads := range runs {
-				want := plain.show(payloads)
-				for i, got := range quick.show(payloads) {
-					if got != want[i] {
-						t.Fatalf("%s as %s: got %s, want %s", payloads[i], typ, got, want[i])
-					}
+// checkLoops reads each run of payloads as a type that has loops, and expects what the reader gives by itself.
+func checkLoops(t testing.TB, typ *types.Type, runs ...[][]byte) {
+	for _, fit := range []format.Fit{format.Round, format.Exact} {
+		c := &codec{columns: []catalog.Column{{Name: "v", Type: typ}}, fit: fit, folds: func(string) bool { return false }}
+		quick, plain := newTestTable(t, c, "v"), newTestTable(t, c, "v")
+		plain.decoder.fills[0].usual, plain.decoder.fills[0].wide = nil, nil
+		for _, payloads := range runs {
+			want := plain.show(payloads)
+			for i, got := range quick.show(payloads) {
+				if got != want[i] {
+					t.Fatalf("%s as %s: got %s, want %s", payloads[i], typ, got, want[i])
 				}
 			}
 		}
@@ -74,8 +67,21 @@ func TestUsualLoops(t *testing.T) {
 		value := string(slices.Replace([]byte(seed), at, at+random.IntN(2), alphabet[random.IntN(len(alphabet))]))
 		values, runs = append(values, seed, value), append(runs, among(seed, value, random.IntN(4)))
 	}
-	checkUsualLoops(t, values...)
-	checkLoopsOn(t, runs...)
+	runs = append(runs, holding(values...))
+	for _, typ := range loopTypes {
+		checkLoops(t, typ, runs...)
+	}
+}
+
+func FuzzLoops(f *testing.F) {
+	for _, seed := range usualSeeds {
+		for kind := range loopTypes {
+			f.Add(seed, seed, uint8(kind))
+		}
+	}
+	f.Fuzz(func(t *testing.T, usual, value string, kind uint8) {
+		checkLoops(t, loopTypes[int(kind)%len(loopTypes)], holding(value), among(usual, value, int(kind)/len(loopTypes)))
+	})
 }
 
 func TestWideLoopsTakeUsualValues(t *testing.T) {
