@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -48,11 +49,14 @@ the new one from it. Flink needs pulsq's connector, pulsq-flink.jar, in its lib 
 	flags.IntVar(&o.Parallelism, "parallelism", 1, "run each step as `N` tasks")
 	flags.StringVar(&o.Checkpoints, "checkpoints", "", "keep checkpoints and savepoints under `URI` (default: Flink's own setting)")
 	flags.StringVar(&o.URL, "flink-pulsar-url", "", "the `URL` at which Flink reaches Pulsar (default: --url)")
+	flags.StringVar(&o.ClientConf, "flink-client-conf", "", "the `PATH`, on each of Flink's machines, of a client.conf with its credentials and TLS settings")
+	flags.DurationVar(&o.TransactionTimeout, "transaction-timeout", time.Hour, "how long a dead job keeps the readers of its sinks waiting")
 	flags.BoolVar(&o.AtLeastOnce, "at-least-once", false, "use no transactions, and so repeat some rows after a failure")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "print the Flink SQL and submit nothing")
 	flags.BoolVar(&o.stop, "stop", false, "stop the job with a savepoint")
 	flags.BoolVar(&o.origin.Reset, "reset", false, "start again from the oldest messages, with no state")
 	flags.StringVar(&o.origin.Savepoint, "from-savepoint", "", "go on from the savepoint or retained checkpoint at `URI`")
+	flags.StringVar(&o.origin.InDoubt, "in-doubt", "", "with --from-savepoint, `resend|skip` the rows of a transaction whose outcome Pulsar no longer shows")
 	return deploy
 }
 
@@ -66,6 +70,8 @@ func (a *app) deploy(ctx context.Context, path, folder string, o *deployOptions)
 		return usagef("--stop cannot be given with --dry-run, --reset or --from-savepoint")
 	case o.origin.Reset && o.origin.Savepoint != "":
 		return usagef("--reset cannot be given with --from-savepoint")
+	case o.origin.InDoubt != "" && (o.origin.Savepoint == "" || o.origin.InDoubt != "resend" && o.origin.InDoubt != "skip"):
+		return usagef("--in-doubt takes resend or skip, and needs --from-savepoint")
 	}
 	var script *flink.Script
 	if !o.stop {
@@ -135,11 +141,12 @@ func (a *app) translate(ctx context.Context, path string, options flink.Options)
 	cluster := &a.options.cluster
 	options.URL = cmp.Or(options.URL, cluster.URL)
 	switch {
-	case cluster.AuthPlugin != "" || cluster.AuthParams != "" || cluster.TLSCertFile != "" || strings.HasPrefix(options.URL, "pulsar+ssl:"):
-		return nil, usagef("a pipeline whose cluster needs authentication or TLS cannot run on Flink")
-	case cluster.ListenerName != "" || len(cluster.DecryptionKeyFiles) > 0:
-		return nil, usagef("a pipeline that needs a listener name or a decryption key cannot run on Flink")
-	case !strings.HasPrefix(options.URL, "pulsar://") || strings.Contains(options.URL, "@"):
+	case options.ClientConf == "" && (cluster.AuthPlugin != "" || cluster.TLSCertFile != "" || cluster.TLSTrustCertsFile != "" || cluster.ListenerName != ""):
+		return nil, usagef("Flink needs its own credentials, certificates and listener name, since pulsq sends it none").
+			WithHint("put them in a client.conf on each of Flink's machines, and give its path with --flink-client-conf")
+	case len(cluster.DecryptionKeyFiles) > 0:
+		return nil, usagef("a pipeline that needs a decryption key cannot run on Flink")
+	case !strings.HasPrefix(options.URL, "pulsar://") && !strings.HasPrefix(options.URL, "pulsar+ssl://") || strings.Contains(options.URL, "@"):
 		return nil, usagef("Flink needs the address of Pulsar's brokers").WithHint("give --url pulsar://HOST:6650")
 	case secret.Mask(options.Checkpoints) != options.Checkpoints:
 		return nil, usagef("--checkpoints must not hold credentials").WithHint("give them to Flink in its own configuration")
@@ -156,5 +163,5 @@ func (a *app) translate(ctx context.Context, path string, options flink.Options)
 	if err != nil {
 		return nil, err
 	}
-	return flink.Translate(definition, options)
+	return flink.Translate(ctx, definition, options)
 }

@@ -27,8 +27,8 @@ type topicWriter struct {
 	producers []pulsar.Producer
 }
 
-func newTopicWriter(t *testing.T, cluster *testcluster.Cluster, namespace string) *topicWriter {
-	client, err := pulsar.NewClient(pulsar.ClientOptions{URL: cluster.URL, Logger: log.DefaultNopLogger(), OperationTimeout: 2 * time.Minute})
+func newTopicWriter(t *testing.T, cluster *testcluster.Cluster, namespace string, credentials pulsar.Authentication) *topicWriter {
+	client, err := pulsar.NewClient(pulsar.ClientOptions{URL: cluster.URL, Authentication: credentials, Logger: log.DefaultNopLogger(), OperationTimeout: 2 * time.Minute})
 	must(t, err)
 	t.Cleanup(client.Close)
 	return &topicWriter{t: t, cluster: cluster, namespace: namespace, client: client}

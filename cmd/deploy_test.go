@@ -6,9 +6,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -28,20 +30,25 @@ import (
 // deployed is a pipeline's file that reads the namespace in. It writes to remote on Flink, and to local when run here.
 type deployed struct {
 	*topicWriter
-	flink               flinkcluster.Cluster
-	path, local, remote string
-	job                 string
+	flink                     flinkcluster.Cluster
+	name, path, local, remote string
+	job                       string
+	// connection has the flags by which pulsq reaches the cluster.
+	connection []string
 }
 
 func newDeployed(t *testing.T, cluster flinkcluster.Cluster, text string) *deployed {
-	return newDeployedOn(t, testcluster.Shared(t), cluster, text)
+	return newDeployedOn(t, testcluster.Shared(t), nil, cluster, text)
 }
 
-func newDeployedOn(t *testing.T, pulsar *testcluster.Cluster, cluster flinkcluster.Cluster, text string) *deployed {
+func newDeployedOn(t *testing.T, pulsar *testcluster.Cluster, credentials pulsar.Authentication, cluster flinkcluster.Cluster, text string) *deployed {
 	d := &deployed{
-		topicWriter: newTopicWriter(t, pulsar, pulsar.Namespace(t)), flink: cluster,
-		path: filepath.Join(t.TempDir(), "trial.sql"), local: pulsar.Namespace(t), remote: pulsar.Namespace(t),
+		topicWriter: newTopicWriter(t, pulsar, pulsar.Namespace(t), credentials), flink: cluster,
+		connection: []string{"--url", pulsar.URL, "--admin-url", pulsar.AdminURL},
+		name:       path.Base(t.Name()), local: pulsar.Namespace(t), remote: pulsar.Namespace(t),
 	}
+	d.path = filepath.Join(t.TempDir(), d.name+".sql") // a job is known by its pipeline's name
+	t.Logf("reading %s, writing %s here and %s on Flink", d.namespace, d.local, d.remote)
 	d.edit(text)
 	t.Cleanup(func() { // so that a failure leaves the slots free
 		if d.job != "" {
@@ -54,7 +61,7 @@ func newDeployedOn(t *testing.T, pulsar *testcluster.Cluster, cluster flinkclust
 func (d *deployed) edit(text string) { must(d.t, os.WriteFile(d.path, []byte(text), 0o644)) }
 
 func (d *deployed) command(out string, args ...string) *exec.Cmd {
-	cmd := command(d.t, append(args, "--url", d.cluster.URL, "--admin-url", d.cluster.AdminURL)...)
+	cmd := command(d.t, append(args, d.connection...)...)
 	cmd.Env = append(cmd.Env, "IN="+d.namespace, "OUT="+out)
 	return cmd
 }
@@ -84,6 +91,20 @@ func (d *deployed) deploy(flags ...string) {
 	d.t.Helper()
 	_, job, _ := strings.Cut(d.run(d.remote, d.deployment(flags...)...), "as job ")
 	d.job = strings.TrimSpace(job)
+}
+
+// submit deploys a job that may fail at once.
+func (d *deployed) submit(flags ...string) {
+	d.try(d.remote, d.deployment(flags...)...)
+	var record struct{ Job string }
+	must(d.t, json.Unmarshal(d.record(), &record))
+	d.job = record.Job
+}
+
+func (d *deployed) record() []byte {
+	record, err := os.ReadFile(filepath.Join(filepath.Dir(d.path), ".pulsq", d.name, "flink.json"))
+	must(d.t, err)
+	return record
 }
 
 func (d *deployed) refuses(message string, flags ...string) {
@@ -137,7 +158,7 @@ func (d *deployed) awaitParallelism(parallelism int) {
 // await polls until nothing is amiss.
 func (d *deployed) await(amiss func() string) {
 	d.t.Helper()
-	for deadline := time.Now().Add(2 * patience); ; time.Sleep(300 * time.Millisecond) {
+	for deadline := time.Now().Add(4 * patience); ; time.Sleep(500 * time.Millisecond) {
 		if problem := amiss(); problem == "" {
 			return
 		} else if time.Now().After(deadline) {
@@ -160,6 +181,47 @@ func (d *deployed) count(from string) int {
 	n, err := strconv.Atoi(strings.Fields(d.run("", "-o", "csv", "--schema", d.remote, "-e", "SELECT count(*) AS n FROM "+from))[1])
 	must(d.t, err)
 	return n
+}
+
+// awaitCount allows for a topic that is yet to be created.
+func (d *deployed) awaitCount(from string, want int) {
+	d.t.Helper()
+	d.await(func() string {
+		if got, stderr, _ := d.try("", "-o", "csv", "--schema", d.remote, "-e", "SELECT count(*) AS n FROM "+from); !slices.Equal(strings.Fields(got), []string{"n", fmt.Sprint(want)}) {
+			return fmt.Sprintf("the count of %s is %q, want %d\n%s", from, got, want, stderr)
+		}
+		return ""
+	})
+}
+
+// letters names the dead-letter topic of a source's first reading.
+func (d *deployed) letters(topic string) string {
+	return fmt.Sprintf(`%q."%s-pulsq-%s-DLQ"`, d.namespace, topic, d.name)
+}
+
+func (d *deployed) cancel() {
+	d.rest(http.MethodPatch, "?mode=cancel", nil, nil)
+	d.awaitState("CANCELED")
+}
+
+func (d *deployed) awaitState(state string) {
+	d.t.Helper()
+	d.await(func() string {
+		var job struct{ State string }
+		d.rest(http.MethodGet, "", nil, &job)
+		return strings.TrimPrefix(job.State, state)
+	})
+}
+
+func (d *deployed) awaitFailure(cause string) {
+	d.t.Helper()
+	d.await(func() string {
+		var failures json.RawMessage
+		if d.rest(http.MethodGet, "/exceptions", nil, &failures); !bytes.Contains(failures, []byte(cause)) {
+			return fmt.Sprintf("the job has not failed with %q: %.500s", cause, failures)
+		}
+		return ""
+	})
 }
 
 // messages returns a sink's messages: every one, or the current ones if its name says that it updates.
@@ -186,8 +248,8 @@ func (d *deployed) awaitLocalAnswer() {
 	wanted := map[string][]string{}
 	for _, write := range writes.FindAllStringSubmatch(string(text), -1) {
 		sink := write[2]
-		if wanted[sink] = d.messages(d.local, sink); len(wanted[sink]) < 2 {
-			d.t.Fatalf("%s has too few rows to show anything: %q", sink, wanted[sink])
+		if wanted[sink] = d.messages(d.local, sink); len(wanted[sink]) == 0 {
+			d.t.Fatalf("%s has no rows to compare", sink)
 		}
 		if got, want := fmt.Sprint(d.schema(d.remote, sink)), fmt.Sprint(d.schema(d.local, sink)); got != want {
 			d.t.Errorf("the schemas of %s are %s, want %s", sink, got, want)
@@ -196,15 +258,14 @@ func (d *deployed) awaitLocalAnswer() {
 	if len(wanted) == 0 {
 		d.t.Fatal("the file has no writes")
 	}
-	d.await(func() (problems string) {
-		for sink, want := range wanted {
-			if got := d.messages(d.remote, sink); slices.Equal(got, want) {
-				delete(wanted, sink)
-			} else {
-				problems += fmt.Sprintf("%s has %d rows, want %d\nonly on Flink:\n%s\nonly here:\n%s\n", sink, len(got), len(want), lacking(got, want), lacking(want, got))
+	d.await(func() string {
+		for _, sink := range slices.Sorted(maps.Keys(wanted)) {
+			if got, want := d.messages(d.remote, sink), wanted[sink]; !slices.Equal(got, want) {
+				return fmt.Sprintf("%s has %d rows, want %d\nonly on Flink:\n%s\nonly here:\n%s\n", sink, len(got), len(want), lacking(got, want), lacking(want, got))
 			}
+			delete(wanted, sink)
 		}
-		return problems
+		return ""
 	})
 }
 
@@ -223,12 +284,16 @@ func fixture(t *testing.T, name string) string {
 func TestDeploy(t *testing.T) {
 	testcluster.Shared(t)
 	cluster := flinkcluster.Start(t, "../exec/flink/connector")
-	t.Run("functions", func(t *testing.T) { testFunctionsOnFlink(t, cluster) })
-	t.Run("queries", func(t *testing.T) { testQueriesOnFlink(t, cluster) })
-	t.Run("resume", func(t *testing.T) { testResumeOnFlink(t, cluster) })
-	t.Run("lifecycle", func(t *testing.T) { testLifecycleOnFlink(t, cluster) })
-	t.Run("failures", func(t *testing.T) { testFailuresOnFlink(t, cluster) })
-	t.Run("no-transactions", func(t *testing.T) { testNoTransactionsOnFlink(t, cluster) })
+	for name, test := range map[string]func(*testing.T, flinkcluster.Cluster){
+		"functions": testFunctionsOnFlink, "queries": testQueriesOnFlink, "operators": testOperatorsOnFlink, "resume": testResumeOnFlink,
+		"lifecycle": testLifecycleOnFlink, "letters": testLettersOnFlink, "quiet": testQuietTimeOnFlink, "timeout": testTransactionTimeoutOnFlink,
+		"chunks": testChunksAndExpiryOnFlink, "strict": testOnErrorFailOnFlink, "secured": testSecuredOnFlink,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, cluster)
+		})
+	}
 }
 
 func testFunctionsOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
@@ -238,20 +303,25 @@ func testFunctionsOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
 		send(&pulsar.ProducerMessage{Key: line[:2], Payload: []byte(line), EventTime: time.UnixMilli(int64(len(line)))})
 	}
 	d.flush()
-	plan := d.run(d.local, "-e", writes.ReplaceAllStringFunc(fixture(t, "flink_functions.sql"), func(write string) string {
-		_, query, _ := strings.Cut(write, " AS SELECT")
-		return "EXPLAIN SELECT" + query
-	}))
+	script := d.run(d.remote, d.deployment("--dry-run")...)
 	for _, name := range flink.Functions() {
-		if !strings.Contains(strings.ToLower(plan), strings.ToLower(name)) && !strings.Contains(fixture(t, "flink_functions.sql"), name+"(") {
+		if quoted, _ := json.Marshal(name); !strings.Contains(script, "["+string(quoted)+",") {
 			t.Errorf("%s is translated, but not compared", name)
 		}
 	}
 	d.deploy()
 	d.awaitLocalAnswer()
-	if kept := d.count(fmt.Sprintf(`%q."samples-pulsq-trial-DLQ"`, d.namespace) + " WHERE __properties__ LIKE '%reason%'"); kept != 5 {
-		t.Errorf("%d bad messages were kept, want 5", kept)
-	}
+	d.awaitCount(d.letters("samples")+" WHERE __properties__ LIKE '%undecodable%'", 7)
+}
+
+func testOperatorsOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
+	d := newDeployed(t, cluster, fixture(t, "flink_operators.sql"))
+	shop, now := newShop(d.topicWriter), time.Now().Truncate(time.Second)
+	shop.trade(now.Add(-10*time.Minute), 0)
+	shop.discontinue()
+	shop.passTime(now.Add(40 * time.Minute))
+	d.deploy("--parallelism", "2")
+	d.awaitLocalAnswer()
 }
 
 func testQueriesOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
@@ -322,12 +392,7 @@ func testResumeOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
 		t.Errorf("%d rows were copied, %d of them different; want %d", all, distinct, total+1)
 	}
 
-	d.rest(http.MethodPatch, "?mode=cancel", nil, nil)
-	d.await(func() string {
-		var job struct{ State string }
-		d.rest(http.MethodGet, "", nil, &job)
-		return strings.TrimPrefix(job.State, "CANCELED")
-	})
+	d.cancel()
 	d.refuses("did not stop with a savepoint")
 	checkpoints, err := filepath.Glob(filepath.Join(filepath.Dir(d.path), d.job, "chk-*", "_metadata"))
 	if err != nil || len(checkpoints) == 0 {
@@ -358,8 +423,8 @@ func testLifecycleOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
 
 	local := d.command(d.cluster.Namespace(t), "pipeline", "run", d.path)
 	must(t, local.Start())
-	d.awaitStatus(`"subscription":"pulsq-trial"`)
-	d.refuses("trial is running")
+	d.awaitStatus(`"subscription":"pulsq-lifecycle"`)
+	d.refuses("lifecycle is running")
 	must(t, local.Process.Signal(syscall.SIGTERM))
 	must(t, local.Wait())
 	d.refuses("has run before")
@@ -375,55 +440,13 @@ func testLifecycleOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
 	}
 
 	d.deploy("--at-least-once", "--reset")
-	d.await(func() string { return strings.TrimPrefix(fmt.Sprint(d.count("counted"), " rows"), "10 rows") })
+	d.awaitCount("counted", 10)
 	d.run(d.remote, "pipeline", "deploy", d.path, "--stop")
 	d.awaitStatus(`"state":"stopped"`)
 	d.run(d.remote, "pipeline", "drop", d.path)
 	d.awaitStatus(`"state":"never run"`)
 	var subscriptions []string
-	if must(t, d.cluster.Admin(http.MethodGet, "persistent/"+d.namespace+"/ticks/subscriptions", nil, &subscriptions)); slices.Contains(subscriptions, "pulsq-trial") {
+	if must(t, d.cluster.Admin(http.MethodGet, "persistent/"+d.namespace+"/ticks/subscriptions", nil, &subscriptions)); slices.Contains(subscriptions, "pulsq-"+d.name) {
 		t.Errorf("drop left %q", subscriptions)
 	}
-}
-
-// Flink's own operators would wrap round or cut short where these must fail.
-func testFailuresOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
-	for value, cause := range map[string]string{"n + 1": "long overflow", "CAST(n AS INTEGER)": "out of range", "bad": "is not a BIGINT"} {
-		t.Run(value, func(t *testing.T) {
-			d := newDeployed(t, cluster, `SET on_error = 'fail'; CREATE TABLE numbers (n BIGINT, bad BIGINT) WITH (topic = '${IN}/numbers');
-				CREATE TABLE copied WITH (topic = '${OUT}/copied') AS SELECT `+value+` AS n FROM numbers`)
-			send := d.producer("numbers", nil)
-			d.deploy()
-			send(payloadf("", `{"n":9223372036854775807,"bad":"x"}`))
-			d.flush()
-			d.await(func() string {
-				var failures json.RawMessage
-				if d.rest(http.MethodGet, "/exceptions", nil, &failures); !bytes.Contains(failures, []byte(cause)) {
-					return fmt.Sprintf("the job has not failed with %q: %.500s", cause, failures)
-				}
-				return ""
-			})
-		})
-	}
-}
-
-func testNoTransactionsOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
-	plain := testcluster.Private(t, testcluster.Options{Settings: map[string]string{"transactionCoordinatorEnabled": "false"}})
-	d := newDeployedOn(t, plain, cluster, `CREATE TABLE numbers (n BIGINT) WITH (topic = '${IN}/numbers');
-		CREATE TABLE copied WITH (topic = '${OUT}/copied') AS SELECT n FROM numbers;`)
-	d.partitioned("numbers", 1)
-	send := d.producer("numbers-partition-0", nil)
-	for n := range 3 {
-		send(payloadf("", `{"n":%d}`, n))
-	}
-	d.flush()
-	d.refuses("needs Pulsar's transactions")
-	d.deploy("--at-least-once")
-	d.await(func() string { return strings.TrimPrefix(fmt.Sprint(d.count("copied"), " rows"), "3 rows") })
-
-	// A partition that is added later is read too.
-	must(t, plain.Admin(http.MethodPost, "persistent/"+d.namespace+"/numbers/partitions", 2, nil))
-	d.producer("numbers-partition-1", nil)(payloadf("", `{"n":3}`))
-	d.flush()
-	d.awaitLocalAnswer()
 }

@@ -26,6 +26,12 @@ func (s *source) Topic() (name, instead string) {
 	return s.name, ""
 }
 
+// IsAvro implements catalog.Portable.
+func (s *source) IsAvro() bool {
+	latest := s.schemas[s.name]
+	return latest != nil && latest.Type == registry.Avro
+}
+
 // HasTransactions implements catalog.Portable.
 func (s *source) HasTransactions(ctx context.Context) (bool, error) {
 	if s.cluster.admin == nil {

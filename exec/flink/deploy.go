@@ -37,6 +37,9 @@ type Origin struct {
 	Reset bool
 	// Savepoint names a savepoint or a retained checkpoint.
 	Savepoint string
+	// InDoubt is "resend" or "skip", for the rows of a transaction in that state of which Pulsar no longer shows whether
+	// it was committed. If it is empty they fail the job.
+	InDoubt string
 }
 
 // Deployment is a pipeline's place on a Flink cluster.
@@ -145,9 +148,9 @@ func (d *Deployment) Deploy(ctx context.Context, script *Script, origin Origin) 
 	if err := d.prepare(ctx, script); err != nil {
 		return err
 	}
-	for _, write := range script.pipeline.Writes {
+	for _, sink := range script.sinks {
 		// This creates the topic and registers the schema, just as a local run does.
-		writer, err := write.Sink.Open(ctx, "")
+		writer, err := sink.Open(ctx, "")
 		if err == nil {
 			err = writer.Close()
 		}
@@ -160,10 +163,13 @@ func (d *Deployment) Deploy(ctx context.Context, script *Script, origin Origin) 
 			return err
 		}
 	}
+	if origin.Savepoint == "" || origin.Savepoint == d.record.Savepoint {
+		origin.InDoubt = "committed" // a job that stops with a savepoint first commits all that it holds
+	}
 	if origin.Reset || origin.Savepoint != "" {
 		d.record.Savepoint = origin.Savepoint
 	}
-	return d.start(ctx, script)
+	return d.start(ctx, script, origin.InDoubt)
 }
 
 func (d *Deployment) checkOrigin(script *Script, origin Origin, job flinkJob, running bool) error {
@@ -173,6 +179,11 @@ func (d *Deployment) checkOrigin(script *Script, origin Origin, job flinkJob, ru
 	}
 	switch {
 	case origin.Reset:
+	case shape != "" && shape != script.Shape && d.record.Translation != translation && d.record.Job != "":
+		if origin.Savepoint == "" {
+			return usererr.Invalidf(usererr.Span{}, "%s was deployed by an earlier pulsq, so a change to it cannot be ruled out", d.name).
+				WithHint("if the file is the same, deploy --from-savepoint %s; --reset starts again from the oldest messages", cmp.Or(d.record.Savepoint, "URI"))
+		}
 	case shape != "" && shape != script.Shape:
 		return usererr.Invalidf(usererr.Span{}, "%s has changed in a way that cannot use the state of its last job", d.name).
 			WithHint("--reset starts again from the oldest messages, and writes their results again")
@@ -240,16 +251,18 @@ func (d *Deployment) prepare(ctx context.Context, script *Script) error {
 	return nil
 }
 
-func (d *Deployment) start(ctx context.Context, script *Script) error {
+func (d *Deployment) start(ctx context.Context, script *Script, inDoubt string) error {
 	if d.record.Savepoint != "" {
 		d.Notify("going on from " + d.record.Savepoint)
-		if _, err := d.session.run(ctx, set("execution.state-recovery.path", d.record.Savepoint)); err != nil {
-			return err
+		for _, setting := range []string{set("execution.state-recovery.path", d.record.Savepoint), set("pulsq.in-doubt", cmp.Or(inDoubt, "fail"))} {
+			if _, err := d.session.run(ctx, setting); err != nil {
+				return err
+			}
 		}
 	}
 	// The savepoint is struck out first: to go on from it after the new job has written would repeat rows.
 	before := d.record
-	d.record = record{Gateway: d.session.gateway, Job: before.Job, Shape: script.Shape, Checkpoints: script.options.Checkpoints, Holds: before.Holds}
+	d.record = record{Gateway: d.session.gateway, Job: before.Job, Shape: script.Shape, Checkpoints: script.options.Checkpoints, Translation: translation, Holds: before.Holds}
 	for _, source := range script.sources {
 		if hold := (Hold{source.table.Name, source.subscription}); !slices.Contains(d.record.Holds, hold) {
 			d.record.Holds = append(d.record.Holds, hold)

@@ -1,122 +1,174 @@
 package flink
 
 import (
+	"encoding/base64"
 	"fmt"
-	"math"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/pulsq/pulsq/exec/expr"
+	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/internal/scalar"
 	"github.com/pulsq/pulsq/internal/types"
 )
 
-const (
-	microsPerMilli = 1000
-	// maxIntervalDays is the limit of Flink's interval literals.
-	maxIntervalDays = 999
-)
+// maxProgram keeps a program within what Java allows a constant, which is what Flink compiles it to.
+const maxProgram = 60_000
 
-func (t *translator) expressions(list []expr.Expr, columns []string) []string {
-	out := make([]string, len(list))
-	for i, x := range list {
-		out[i] = t.expression(x, columns)
-	}
-	return out
+// step returns a call of one of the functions that only the translator uses. The connector's class Steps has them.
+func step(name string, result *types.Type, args ...expr.Expr) expr.Expr {
+	return &expr.Call{Name: stepPrefix + name, T: result, Args: args}
 }
 
-// expression returns SQL of x's own type, in a form that can be the operand of any operator.
-func (t *translator) expression(x expr.Expr, columns []string) string {
+const stepPrefix = "$"
+
+func whole(n int64) expr.Expr { return expr.Int(types.BigInt, n) }
+
+// cast converts between types that are known to allow it.
+func cast(x expr.Expr, to *types.Type) expr.Expr {
+	if x.Type().Equal(to) {
+		return x
+	}
+	return step(expr.OpCast, to, x)
+}
+
+// writer writes an expression as the connector's class Program reads it.
+type writer struct {
+	*translator
+	// slots has the program's columns, then the parameters of its lambdas.
+	columns []int
+	params  []*expr.Param
+}
+
+// program returns the text of an expression that takes the given ones of a relation's columns.
+func (t *translator) program(x expr.Expr, fields []plan.Column, columns []int) string {
+	w := &writer{translator: t, columns: columns}
+	text := jsonList(t.writtenType(rowOf(pick(fields, columns))), w.node(x))
+	if len(text) > maxProgram {
+		t.refuse("an expression as long as %.40s…", x)
+	}
+	return text
+}
+
+func (w *writer) node(x expr.Expr) string {
+	head := func(name string) []string { return []string{jsonText(name), w.writtenType(x.Type())} }
 	switch x := x.(type) {
 	case *expr.Column:
-		return columns[x.Index]
+		return fmt.Sprint(slices.Index(w.columns, x.Index))
+	case *expr.Param:
+		// A lambda that was inlined twice has the same parameters both times.
+		for i, param := range slices.Backward(w.params) {
+			if param == x {
+				return fmt.Sprint(len(w.columns) + i)
+			}
+		}
 	case *expr.Constant:
-		return t.constant(x)
+		return w.constant(x)
 	case *expr.Field:
-		switch x.X.(type) {
-		case *expr.Column, *expr.Field:
-			return t.expression(x.X, columns) + "." + identifier(x.X.Type().Fields[x.Index].Name)
+		return jsonList(append(head("FIELD"), w.node(x.X), w.node(whole(int64(x.Index))))...)
+	case *expr.Lambda:
+		var params []plan.Column
+		for _, param := range x.Params {
+			params, w.params = append(params, plan.Column{Name: param.Name, Type: param.T}), append(w.params, param)
 		}
+		return jsonList(`"->"`, w.writtenType(rowOf(params)), w.node(x.Body))
 	case *expr.Call:
-		if x.Name == expr.OpLet {
-			return t.expression(inline(x), columns)
+		name, isStep := strings.CutPrefix(x.Name, stepPrefix)
+		if !isStep {
+			w.checkCall(x)
 		}
-		translate := functions()[x.Name]
-		if translate == nil {
-			t.refuse("the function %s", x.Name)
-			return ""
+		parts := head(name)
+		for _, arg := range x.Args {
+			parts = append(parts, w.node(arg))
 		}
-		sql := translate(call{translator: t, Call: x, columns: columns})
-		if sql == "" {
-			t.refuse("%s", signature(x))
-		}
-		return sql
+		return jsonList(parts...)
 	}
-	t.refuse("the expression %s", x)
+	w.refuse("the expression %s", x)
 	return ""
 }
 
-func signature(x *expr.Call) string {
-	if x.Name == expr.OpCast {
-		return fmt.Sprintf("CAST from %s to %s", x.Args[0].Type(), x.T)
-	}
-	var names []string
-	for _, arg := range x.Args {
-		names = append(names, arg.Type().String())
-	}
-	return fmt.Sprintf("%s with (%s), as in %s,", x.Name, strings.Join(names, ", "), x)
-}
-
-// inline replaces a LET by its body. Nothing that is translated gives two values for one row.
-func inline(let *expr.Call) expr.Expr {
-	body := let.Args[1].(*expr.Lambda)
-	return expr.Transform(body.Body, func(x expr.Expr) expr.Expr {
-		if x == expr.Expr(body.Params[0]) {
-			return let.Args[0]
+func (w *writer) constant(c *expr.Constant) string {
+	v, of, text := c.Value, c.Type(), ""
+	items := func(child int) (values []expr.Expr) {
+		for from, to := v.List(0); from < to; from++ {
+			values = append(values, expr.ValueAt(v.Children[child], from))
 		}
-		return x
-	})
-}
-
-func (t *translator) constant(c *expr.Constant) string {
-	switch of := c.Type(); {
+		return values
+	}
+	switch {
 	case c.IsNull():
-		return t.convert("NULL", of)
-	case of.Kind == types.KindBoolean:
-		return strings.ToUpper(strconv.FormatBool(c.Value.Bools[0]))
-	case of.IsInteger(), of.Kind == types.KindDecimal:
-		return t.convert(scalar.Text(c.Value, 0), of)
-	case of.Kind == types.KindReal:
-		// Flink's planner keeps such a constant as a decimal, which widens to another value.
-		t.refuseWithHint("convert the other operand to DOUBLE", "the REAL constant %s", scalar.Text(c.Value, 0))
-	case of.Kind == types.KindDouble && !math.IsNaN(c.Value.Floats[0]) && !math.IsInf(c.Value.Floats[0], 0):
-		return t.convert(quote(strconv.FormatFloat(c.Value.Floats[0], 'E', -1, 64)), of)
-	case of.Kind == types.KindVarchar, of.Kind == types.KindDate, of.Kind == types.KindTimestamp:
-		return t.convert(quote(scalar.Text(c.Value, 0)), of)
+		return jsonList(`"CONST"`, w.writtenType(of), "null")
+	case of.Kind == types.KindArray:
+		return w.node(step(expr.OpArray, of, items(0)...))
+	case of.Kind == types.KindMap:
+		return w.node(step("map", of, step(expr.OpArray, types.Array(of.Key()), items(0)...), step(expr.OpArray, types.Array(of.Element()), items(1)...)))
+	case of.Kind == types.KindRow:
+		var fields []expr.Expr
+		for _, child := range v.Children {
+			fields = append(fields, expr.ValueAt(child, 0))
+		}
+		return w.node(step(expr.OpRow, of, fields...))
+	case of.Kind == types.KindVarbinary:
+		text = base64.StdEncoding.EncodeToString([]byte(v.Strs[0]))
+	case isInterval(of):
+		text = fmt.Sprint(v.Ints[0])
+	default:
+		text = scalar.Text(v, 0)
 	}
-	t.refuse("the constant %s", c)
-	return ""
+	return jsonList(`"CONST"`, w.writtenType(of), jsonText(text))
 }
 
-func (t *translator) convert(sql string, to *types.Type) string {
-	return "CAST(" + sql + " AS " + t.typeName(to) + ")"
+// value returns the SQL for an expression over a relation. If the expression fails, so does the job.
+func (t *translator) value(x expr.Expr, in relation) string {
+	if column, ok := x.(*expr.Column); ok {
+		return in.columns[column.Index]
+	}
+	return t.run("Value", x, in, expr.Columns(x))
 }
 
-func (t *translator) millis(micros int64) int64 {
-	if micros%microsPerMilli != 0 {
-		t.refuse("an interval finer than milliseconds")
-	}
-	return micros / microsPerMilli
+// run returns a call of one of the connector's Functions.
+func (t *translator) run(class string, x expr.Expr, in relation, columns []int, more ...string) string {
+	return t.own("Functions$"+class, slices.Concat([]string{quote(t.program(x, in.fields, columns))}, pick(in.columns, columns), more)...)
 }
 
-// interval returns the literal for a length, which is not negative.
-func (t *translator) interval(micros int64) string {
-	days := micros / scalar.Day
-	if days > maxIntervalDays {
-		t.refuse("an interval of more than %d days", maxIntervalDays)
+// keep returns the SQL for a condition, which makes a dead letter of a row for which it fails.
+func (t *translator) keep(condition expr.Expr, in relation) string {
+	return t.run("Keep", condition, in, upTo(len(in.columns)), quote(in.origin.table.Name), quote(in.origin.subscription))
+}
+
+func (t *translator) condition(x expr.Expr, in relation) string {
+	if canFail(x) {
+		return t.keep(x, in)
 	}
-	return fmt.Sprintf("INTERVAL '%d %s' DAY(3) TO SECOND(3)", days, time.UnixMilli(t.millis(micros)).UTC().Format("15:04:05.000"))
+	return t.value(x, in)
+}
+
+// guarded returns the SQL for values, and the conditions that make a dead letter of a row for which one fails.
+// Flink may compute a value before it tests those, so a value that fails is NULL.
+func (t *translator) guarded(list []expr.Expr, in relation) (values, guards []string) {
+	var failing []expr.Expr
+	for _, x := range list {
+		if canFail(x) {
+			failing, x = append(failing, x), step(expr.OpTry, x.Type(), x)
+		}
+		values = append(values, t.value(x, in))
+	}
+	for some := range slices.Chunk(failing, mostInOneGuard) {
+		guards = append(guards, t.keep(step("SUCCEEDS", types.Boolean, some...), in))
+	}
+	return values, guards
+}
+
+// mostInOneGuard keeps the guard of a wide row within maxProgram.
+const mostInOneGuard = 32
+
+func canFail(x expr.Expr) bool {
+	if call, ok := x.(*expr.Call); ok && call.Name == stepPrefix+expr.OpCast {
+		return true
+	} else if ok && strings.HasPrefix(call.Name, stepPrefix) {
+		return slices.ContainsFunc(call.Args, canFail)
+	}
+	return expr.CanFail(x)
 }
 
 // own returns a call of one of the connector's functions, by its class.
@@ -125,4 +177,7 @@ func (t *translator) own(class string, args ...string) string {
 	return functionName(class) + "(" + strings.Join(args, ", ") + ")"
 }
 
-func functionName(class string) string { return "pulsq_" + strings.ToLower(class) }
+func functionName(class string) string {
+	_, name, _ := strings.Cut(class, "$")
+	return "pulsq_" + strings.ToLower(name)
+}

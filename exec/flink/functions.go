@@ -3,237 +3,137 @@ package flink
 import (
 	"fmt"
 	"maps"
-	"math"
+	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
-	"sync"
-	"unicode"
 
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/internal/types"
 )
 
-// call is an operator or function that is being translated.
-type call struct {
-	*translator
-	*expr.Call
-	columns []string
-}
+// accepts reports whether the connector gives a call pulsq's meaning for its arguments.
+type accepts func(*expr.Call) bool
 
-// translation returns the SQL for a call, or nothing if it has none for those arguments.
-type translation func(call) string
+// translated has the operators and functions that the connector has. Names are separated by commas.
+var translated = byName(map[string]accepts{
+	"AND, OR, NOT, IS NULL, CASE, coalesce, try, LET, ARRAY, ROW, [], FIT, LIKE, ILIKE":                                         always,
+	"abs, sign, ceiling, floor, truncate, round, sqrt, cbrt, exp, ln, log, log2, log10, power, degrees, radians":                always,
+	"sin, cos, tan, asin, acos, atan, atan2, is_nan, is_infinite, is_finite, bitwise_and, bitwise_or, bitwise_xor, bitwise_not": always,
+	"length, upper, lower, concat_ws, starts_with, trim, ltrim, rtrim, replace, chr, codepoint, split, split_part":              always,
+	"to_utf8, to_hex, to_base64, md5, sha1, sha256, sha512, crc32":                                                              always,
+	"date, date_trunc, date_add, date_diff, last_day_of_month, with_timezone, to_iso8601, to_milliseconds, to_unixtime":         always,
+	"cardinality, element_at, flatten, slice, transform, filter, any_match, all_match, none_match":                              always,
+	"map_keys, map_values, map_concat, map_filter, transform_values":                                                            always,
+	"json_parse, json_format, json_extract, json_extract_scalar, json_size, json_array_length":                                  always,
+
+	"+, -": always, "*, /, %, mod": without(isInterval),
+	"=, <>, <, <=, >, >=, IS DISTINCT FROM, IS NOT DISTINCT FROM, IN, greatest, least":                     without((*types.Type).IsNested),
+	"||, concat, substring, reverse, lpad, rpad":                                                           without(isKind(types.KindVarbinary)),
+	"year, quarter, month, week, year_of_week, day, day_of_week, day_of_year":                              without(isInterval),
+	"hour, minute, second, millisecond, at_timezone, AT TIME ZONE":                                         without(isInterval),
+	"contains, array_position, array_min, array_max, array_remove, array_sort, array_distinct, array_join": ofPlainElements,
+	"regexp_like, regexp_count, regexp_extract, regexp_extract_all, regexp_replace, regexp_split":          hasPortablePattern,
+
+	"strpos, from_unixtime": func(c *expr.Call) bool { return len(c.Args) < 3 },
+	"map":                   func(c *expr.Call) bool { return len(c.Args) == 2 },
+	"date_format":           hasFormat(`^(%[aWbMpyYxvjcmedkHlhIisSfTr%]|[^%])*$`),
+	"format_datetime":       hasFormat(`^('[^']*'|[yYxweEDMdaKhHkmsS]|[^a-zA-Z'])*$`),
+	"CAST, TRY_CAST":        func(c *expr.Call) bool { return casts(c.Args[0].Type(), c.T) },
+})
+
+func byName(groups map[string]accepts) map[string]accepts {
+	all := map[string]accepts{}
+	for names, test := range groups {
+		for name := range strings.SplitSeq(names, ", ") {
+			all[name] = test
+		}
+	}
+	return all
+}
 
 // Functions returns the names of the operators and functions that are translated.
-func Functions() []string { return slices.Sorted(maps.Keys(functions())) }
+func Functions() []string { return slices.Sorted(maps.Keys(translated)) }
 
-var table struct {
-	sync.Once
-	translations map[string]translation
-}
-
-func functions() map[string]translation {
-	table.Do(func() {
-		table.translations = map[string]translation{
-			expr.OpAnd: call.infix, expr.OpOr: call.infix,
-			expr.OpNot:    func(c call) string { return "(NOT " + c.arg(0) + ")" },
-			expr.OpIsNull: func(c call) string { return "(" + c.arg(0) + " IS NULL)" },
-			expr.OpEq:     call.equality, expr.OpNe: call.equality, expr.OpDistinct: call.distinct, expr.OpNotDistinct: call.distinct,
-			expr.OpLt: call.ordering, expr.OpLe: call.ordering, expr.OpGt: call.ordering, expr.OpGe: call.ordering,
-			expr.OpAdd: call.arithmetic, expr.OpSub: call.arithmetic, expr.OpMul: call.arithmetic, expr.OpDiv: call.arithmetic,
-			expr.OpMod: call.arithmetic,
-			expr.OpIn:  call.in, expr.OpLike: call.like, expr.OpCase: call.choice, expr.OpCast: call.cast,
-			expr.OpCoalesce: func(c call) string { return c.convert("COALESCE("+c.joined(", ")+")", c.T) },
-			expr.OpConcat:   call.concat, "concat": call.concat,
-			"length": ofText(func(c call) string { return c.convert("CHAR_LENGTH("+c.arg(0)+")", c.T) }),
-			"upper":  ofText(func(c call) string { return c.own("Upper", c.arg(0)) }),
-			"lower":  ofText(func(c call) string { return c.own("Lower", c.arg(0)) }),
-			"substr": ofText(call.substring), "substring": ofText(call.substring),
-			"year": part("YEAR"), "month": part("MONTH_OF_YEAR"), "day": part("DAY_OF_MONTH"), "day_of_week": part("DAY_OF_WEEK"),
-			"hour": part("HOUR_OF_DAY"), "minute": part("MINUTE_OF_HOUR"), "second": part("SECOND_OF_MINUTE"),
-			"date_trunc": call.truncate,
+func (t *translator) checkCall(c *expr.Call) {
+	switch test := translated[c.Name]; {
+	case test == nil:
+		t.refuse("the function %s", c.Name)
+	case test(c):
+	case c.Name == expr.OpCast || c.Name == expr.OpTryCast:
+		t.refuse("CAST from %s to %s", c.Args[0].Type(), c.T)
+	default:
+		var names []string
+		for _, arg := range c.Args {
+			names = append(names, arg.Type().String())
 		}
-	})
-	return table.translations
+		t.refuse("%s with (%s), as in %s,", c.Name, strings.Join(names, ", "), fmt.Sprintf("%.200s", c))
+	}
 }
 
-func (c call) arg(i int) string { return c.expression(c.Args[i], c.columns) }
+func always(*expr.Call) bool { return true }
 
-func (c call) joined(separator string) string {
-	return strings.Join(c.expressions(c.Args, c.columns), separator)
+func isKind(kind types.Kind) func(*types.Type) bool {
+	return func(of *types.Type) bool { return of.Kind == kind }
 }
 
-func (c call) is(i int, kind types.Kind) bool { return c.Args[i].Type().Kind == kind }
+func without(unwanted func(*types.Type) bool) accepts {
+	return func(c *expr.Call) bool {
+		return !slices.ContainsFunc(c.Args, func(arg expr.Expr) bool { return unwanted(arg.Type()) })
+	}
+}
 
-// constantAt returns an argument that is a constant other than NULL, or else nil.
-func (c call) constantAt(i int) *expr.Constant {
+func hasLambda(c *expr.Call) bool {
+	return slices.ContainsFunc(c.Args, func(arg expr.Expr) bool { _, ok := arg.(*expr.Lambda); return ok })
+}
+
+func ofPlainElements(c *expr.Call) bool {
+	list := c.Args[0].Type()
+	return list.Kind == types.KindArray && !list.Element().IsNested() && !isInterval(list.Element()) && !hasLambda(c)
+}
+
+// textAt returns an argument that is a constant other than NULL.
+func textAt(c *expr.Call, i int) (string, bool) {
 	if constant, ok := c.Args[i].(*expr.Constant); ok && !constant.IsNull() {
-		return constant
+		return constant.Value.Strs[0], true
 	}
-	return nil
+	return "", false
 }
 
-func (c call) infix() string { return "(" + c.joined(" "+c.Name+" ") + ")" }
-
-func (c call) equality() string {
-	switch of := c.Args[0].Type(); {
-	case of.IsFloat():
-		return c.ordering()
-	case of.IsNested():
-		return ""
-	}
-	return c.infix()
-}
-
-func (c call) distinct() string {
-	if c.Args[0].Type().IsFloat() { // NaN is not distinct from itself
-		return ""
-	}
-	return c.equality()
-}
-
-func (c call) ordering() string {
-	switch of := c.Args[0].Type(); {
-	case of.Kind == types.KindVarchar:
-		return "(" + c.own("Compare", c.joined(", ")) + " " + c.Name + " 0)"
-	case of.IsFloat():
-		return c.own("Holds", c.arg(0), quote(c.Name), c.arg(1))
-	case of.IsNumber(), of.Kind == types.KindDate, of.Kind == types.KindTimestamp:
-		return c.infix()
-	}
-	return ""
-}
-
-func (c call) in() string {
-	args := c.expressions(c.Args, c.columns)
-	for i := 1; i < len(args); i++ {
-		if c.constantAt(i) == nil || !c.is(i, types.KindVarchar) && !c.Args[i].Type().IsInteger() {
-			return ""
-		}
-	}
-	return "(" + args[0] + " IN (" + strings.Join(args[1:], ", ") + "))"
-}
-
-var integerOperators = map[string]string{expr.OpAdd: "Add", expr.OpSub: "Subtract", expr.OpMul: "Multiply", expr.OpDiv: "Divide"}
-
-func (c call) arithmetic() string {
-	negates, additive := len(c.Args) == 1, c.Name == expr.OpAdd || c.Name == expr.OpSub
-	switch kind := c.T.Kind; {
-	case negates && c.T.IsInteger():
-		return c.narrow(c.own("Subtract", "0", c.arg(0)))
-	case negates && (kind == types.KindDouble || kind == types.KindDecimal):
-		return "(- " + c.arg(0) + ")"
-	case c.T.IsInteger() && c.Name == expr.OpMod:
-		return c.convert("MOD("+c.joined(", ")+")", c.T)
-	case c.T.IsInteger():
-		return c.narrow(c.own(integerOperators[c.Name], c.joined(", ")))
-	case kind == types.KindDouble && c.Name != expr.OpMod:
-		return c.infix()
-	case kind == types.KindDecimal && c.T.Precision < types.MaxDecimal && (additive || c.Name == expr.OpMul):
-		return c.convert(c.infix(), c.T) // below that precision both engines are exact
-	case kind == types.KindTimestamp && c.is(1, types.KindIntervalDay) && c.constantAt(1) != nil:
-		micros := c.constantAt(1).Value.Ints[0] * microsPerMilli
-		if c.Name == expr.OpSub {
-			micros = -micros
-		}
-		return c.convert(c.shifted(c.convert(c.arg(0), c.T), micros), c.T)
-	}
-	return ""
-}
-
-var integerBits = map[types.Kind]string{types.KindTinyInt: "8", types.KindSmallInt: "16", types.KindInteger: "32"}
-
-// narrow converts a BIGINT to the call's type, and fails where Flink would cut it short.
-func (c call) narrow(sql string) string {
-	if bits := integerBits[c.T.Kind]; bits != "" {
-		return c.convert(c.own("Within", sql, bits), c.T)
-	}
-	return sql
-}
-
-func (c call) cast() string {
-	switch from, to := c.Args[0].Type(), c.T; {
-	case from.IsInteger() && to.IsInteger() && !expr.CanCoerce(from, to):
-		return c.narrow(c.arg(0))
-	case from.IsNumber() && to.Kind == types.KindDouble,
-		from.IsNumber() && to.IsNumber() && !to.IsFloat() && expr.CanCoerce(from, to),
-		from.IsInteger() && to.Kind == types.KindVarchar,
-		from.Kind == types.KindTimestamp && to.Kind == types.KindTimestamp && from.Precision <= to.Precision,
-		from.Kind == types.KindDate && to.Kind == types.KindTimestamp:
-		return c.convert(c.arg(0), to)
-	case from.Kind == types.KindTimestamp && to.Kind == types.KindDate:
-		// Flink rounds towards 1970.
-		return c.convert(c.own("Truncate", "'DAYS'", c.arg(0)), to)
-	}
-	return ""
-}
-
-func (c call) choice() string {
-	args, sql := c.expressions(c.Args, c.columns), "CASE"
-	for ; len(args) > 1; args = args[2:] {
-		sql += " WHEN " + args[0] + " THEN " + args[1]
-	}
-	return sql + " ELSE " + args[0] + " END"
-}
-
-func (c call) concat() string {
-	if c.T.Kind != types.KindVarchar {
-		return ""
-	}
-	return "(" + c.joined(" || ") + ")"
-}
-
-// like uses a regular expression, since Flink's LIKE gives the backslash a meaning.
-func (c call) like() string {
-	pattern := c.constantAt(1)
-	if pattern == nil || len(c.Args) > 2 {
-		return ""
-	}
-	var expression strings.Builder
-	for _, r := range pattern.Value.Strs[0] {
-		switch {
-		case r == '%':
-			expression.WriteString(".*")
-		case r == '_':
-			expression.WriteString(".")
-		case unicode.IsLetter(r) || unicode.IsDigit(r):
-			expression.WriteRune(r)
-		default:
-			fmt.Fprintf(&expression, `\x{%x}`, r)
-		}
-	}
-	return "REGEXP(" + c.arg(0) + ", " + quote(`(?s)\A`+expression.String()+`\z`) + ")"
-}
-
-func ofText(translate translation) translation {
-	return func(c call) string {
-		if !c.is(0, types.KindVarchar) {
-			return ""
-		}
-		return translate(c)
+func hasFormat(allowed string) accepts {
+	return func(c *expr.Call) bool {
+		format, ok := textAt(c, 1)
+		matches, _ := regexp.MatchString(allowed, format) // the patterns are this file's own
+		return ok && matches
 	}
 }
 
-func (c call) substring() string {
-	if len(c.Args) == 2 {
-		return c.own("Substring", c.joined(", "), fmt.Sprint(math.MaxInt32))
-	}
-	return c.own("Substring", c.joined(", "))
+// hasPortablePattern refuses what Java reads otherwise, or can take long over: word boundaries, named classes, looking around,
+// references back, and a repetition of a group that repeats.
+func hasPortablePattern(c *expr.Call) bool {
+	pattern, ok := textAt(c, 1)
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	differs := func(part string) bool { return strings.Contains(pattern, part) }
+	return ok && err == nil && !hasLambda(c) && !nestsRepeats(tree, false) &&
+		!slices.ContainsFunc([]string{`\b`, `\B`, `\p`, `\P`, `\S`, `\v`, "[:", "(?P", "(?U", "(?m"}, differs)
 }
 
-// part translates a function that gives a field of a time, which is named as in Java's ChronoField.
-func part(field string) translation {
-	return func(c call) string {
-		if !c.is(0, types.KindTimestamp) && !c.is(0, types.KindDate) {
-			return ""
-		}
-		return c.own("Part", quote(field), c.convert(c.arg(0), types.Timestamp(maxPrecision)))
-	}
+func nestsRepeats(tree *syntax.Regexp, inside bool) bool {
+	repeats := tree.Op == syntax.OpStar || tree.Op == syntax.OpPlus || tree.Op == syntax.OpRepeat && tree.Max < 0
+	return inside && (repeats || tree.Op == syntax.OpAlternate) ||
+		slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return nestsRepeats(sub, inside || repeats) })
 }
 
-func (c call) truncate() string {
-	unit := c.constantAt(0)
-	if unit == nil || !c.is(1, types.KindTimestamp) || !slices.Contains([]string{"second", "minute", "hour", "day"}, strings.ToLower(unit.Value.Strs[0])) {
-		return ""
+func casts(from, to *types.Type) bool {
+	switch {
+	case from.Kind == types.KindUnknown || from.Equal(to):
+		return true
+	case from.Kind == types.KindJSON:
+		return !within(to, func(part *types.Type) bool {
+			return part.Kind == types.KindRow || part.Kind == types.KindDate || part.IsTimestamp()
+		})
+	case from.IsNested():
+		return from.Kind == to.Kind && slices.EqualFunc(from.Fields, to.Fields, func(f, t types.Field) bool { return casts(f.Type, t.Type) })
 	}
-	return c.convert(c.own("Truncate", quote(strings.ToUpper(unit.Value.Strs[0])+"S"), c.arg(1)), c.T)
+	return !isInterval(from) && !isInterval(to) && !isJSON(to) && to.Kind != types.KindVarbinary
 }

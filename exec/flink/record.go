@@ -16,6 +16,8 @@ type record struct {
 	Job         string `json:"job"`
 	Shape       string `json:"shape"`
 	Checkpoints string `json:"checkpoints,omitempty"`
+	// Translation is the version of the translator that gave Shape. Shapes of two versions cannot be compared.
+	Translation int `json:"translation,omitempty"`
 	// Savepoint is set only while no job has been started from it.
 	Savepoint string `json:"savepoint,omitempty"`
 	// Holds has the subscriptions of every job so far.

@@ -11,26 +11,75 @@ import (
 	"github.com/pulsq/pulsq/internal/types"
 )
 
-// relation is a Flink table or view that has the rows of a node.
+// relation is a Flink table or view, or the select list of one that is yet to be defined.
 type relation struct {
-	name    string
+	name   string
+	fields []plan.Column
+	// columns has the SQL for each field.
 	columns []string
-	// times has, for each column of event time, a second column that is Flink's time attribute. The two are equal, but
-	// only the first may be NULL, or take part in any query that Flink would refuse an attribute in.
-	times map[int]string
+	// times has, for each column of event time, a second column that is Flink's time attribute. Only the first may be
+	// NULL, or take part in any query that Flink would refuse an attribute in.
+	times map[int]attribute
+	// order, if set, is a further column: text that sorts as pulsq merges the table's partitions.
+	order string
+	// origin is the source after which the dead letters of these rows are named.
+	origin reading
+}
+
+// attribute is a time attribute. It equals its column or, if that ends a window, is a millisecond earlier.
+type attribute struct {
+	column string
+	ends   bool
 }
 
 // as returns the relation with its columns qualified by an alias.
 func (r relation) as(alias string) relation {
-	out := relation{name: r.name + " AS " + alias, times: map[int]string{}}
+	out := relation{name: r.name + " AS " + alias, fields: r.fields, times: map[int]attribute{}, origin: r.origin}
 	for _, column := range r.columns {
 		out.columns = append(out.columns, alias+"."+column)
 	}
-	for i, column := range r.times {
-		out.times[i] = alias + "." + column
+	for i, time := range r.times {
+		out.times[i] = attribute{alias + "." + time.column, time.ends}
 	}
 	return out
 }
+
+// and returns the relation with more columns.
+func (r relation) and(fields []plan.Column, columns ...string) relation {
+	r.fields, r.columns = slices.Concat(r.fields, fields), slices.Concat(r.columns, columns)
+	return r
+}
+
+// only returns the relation with some of its columns.
+func (r relation) only(columns []int) relation {
+	times := map[int]attribute{}
+	for i, column := range columns {
+		if time, ok := r.times[column]; ok {
+			times[i] = time
+		}
+	}
+	r.fields, r.columns, r.times = pick(r.fields, columns), pick(r.columns, columns), times
+	return r
+}
+
+// timeless returns the relation as it is after a step that keeps neither time nor order.
+func (r relation) timeless() relation {
+	r.times, r.order = nil, ""
+	return r
+}
+
+func (r relation) column(i int) expr.Expr {
+	return &expr.Column{Index: i, T: r.fields[i].Type, Name: r.fields[i].Name}
+}
+
+func (r relation) all() (columns []expr.Expr) {
+	for i := range r.fields {
+		columns = append(columns, r.column(i))
+	}
+	return columns
+}
+
+func field(name string, of *types.Type) []plan.Column { return []plan.Column{{Name: name, Type: of}} }
 
 // columnNames returns names that need no quotes and are all different.
 func columnNames(columns []plan.Column) []string {
@@ -55,102 +104,40 @@ func pick[T any](list []T, positions []int) []T {
 	return out
 }
 
-// view defines a node's rows as values, and time attributes for some of them, from the rest of a query.
-func (t *translator) view(n plan.Node, values []string, times map[int]string, from string) relation {
-	r := relation{name: fmt.Sprint("step_", len(t.relations)+1), columns: columnNames(n.Columns()), times: map[int]string{}}
+func upTo(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// view defines a view from a select list and the rest of a query.
+func (t *translator) view(list relation, from string) relation {
+	r := relation{name: fmt.Sprint("step_", len(t.definitions)+1), fields: list.fields, columns: columnNames(list.fields), times: map[int]attribute{}, origin: list.origin}
 	var items []string
-	for i, value := range values {
-		if value != r.columns[i] {
-			value += " AS " + r.columns[i]
+	add := func(value, name string) {
+		if value != name {
+			value += " AS " + name
 		}
 		items = append(items, value)
 	}
-	for _, i := range slices.Sorted(maps.Keys(times)) {
-		r.times[i] = fmt.Sprint(timeColumn, i+1)
-		items = append(items, times[i]+" AS "+r.times[i])
+	for i, value := range list.columns {
+		add(value, r.columns[i])
+	}
+	for _, i := range slices.Sorted(maps.Keys(list.times)) {
+		r.times[i] = attribute{fmt.Sprint(timeColumn, i+1), list.times[i].ends}
+		add(list.times[i].column, r.times[i].column)
+	}
+	if list.order != "" {
+		r.order = orderColumn
+		add(list.order, r.order)
 	}
 	if len(items) == 0 {
-		items = []string{"TRUE AS present"}
+		add("TRUE", "present")
 	}
 	t.definitions = append(t.definitions, fmt.Sprintf("CREATE TEMPORARY VIEW %s AS\n  SELECT %s\n  FROM %s", r.name, strings.Join(items, ", "), from))
 	return r
-}
-
-func (t *translator) relation(n plan.Node) relation {
-	r, done := t.relations[n]
-	if !done {
-		r = t.translate(n)
-		t.relations[n] = r
-	}
-	return r
-}
-
-func (t *translator) translate(n plan.Node) relation {
-	switch n := n.(type) {
-	case *plan.Scan:
-		in := t.source(n, versioning{})
-		if len(n.Computed) == 0 {
-			return in
-		}
-		return t.view(n, append(slices.Clone(in.columns), t.expressions(n.Computed, in.columns)...), in.times, in.name)
-	case *plan.Filter:
-		in := t.relation(n.In[0])
-		return t.view(n, in.columns, in.times, in.name+where(t.expression(n.Condition, in.columns)))
-	case *plan.Project:
-		in, times := t.relation(n.In[0]), map[int]string{}
-		for i, x := range n.Exprs {
-			if column, ok := x.(*expr.Column); ok && in.times[column.Index] != "" {
-				times[i] = in.times[column.Index]
-			}
-		}
-		return t.view(n, t.expressions(n.Exprs, in.columns), times, in.name)
-	case *plan.Union:
-		var parts []string
-		for _, input := range n.In {
-			in := t.relation(input)
-			parts = append(parts, "SELECT "+strings.Join(in.columns, ", ")+" FROM "+in.name)
-		}
-		return t.view(n, t.relation(n.In[0]).columns, nil, "("+strings.Join(parts, " UNION ALL ")+")")
-	case *plan.Aggregate:
-		return t.aggregate(n)
-	case *plan.WindowAggregate:
-		return t.windowAggregate(n)
-	case *plan.Join:
-		return t.join(n)
-	case *plan.TemporalJoin:
-		return t.temporalJoin(n)
-	case *plan.Latest:
-		return t.latest(n)
-	}
-	t.refuse("%s", featureOf(n))
-	return untranslated(n)
-}
-
-// untranslated stands in for a node that has been refused.
-func untranslated(n plan.Node) relation { return relation{columns: columnNames(n.Columns())} }
-
-func featureOf(n plan.Node) string {
-	switch n.(type) {
-	case *plan.Values:
-		return "VALUES, or a query with no table,"
-	case *plan.Limit:
-		return "LIMIT or OFFSET"
-	case *plan.Unnest:
-		return "UNNEST"
-	case *plan.Recent, *plan.Sliding:
-		return "recent(), or a comparison with now(),"
-	case *plan.LookupJoin:
-		return "a lookup join"
-	case *plan.Window:
-		return "a window that is not directly grouped by window_start and window_end"
-	case *plan.Over:
-		return "OVER"
-	case *plan.Match:
-		return "MATCH_RECOGNIZE"
-	case *plan.Recursive:
-		return "WITH RECURSIVE"
-	}
-	return "ORDER BY, or a top-N query,"
 }
 
 func where(terms ...string) string {
@@ -160,92 +147,122 @@ func where(terms ...string) string {
 	return "\n  WHERE " + strings.Join(terms, " AND ")
 }
 
-// timeOf returns the time attribute for a column that something, such as a window, needs one of.
-func (t *translator) timeOf(in relation, n plan.Node, column int, user string) string {
-	if in.times[column] == "" {
-		t.refuse("%s over %s, which does not come straight from a table's watermark column,", user, n.Columns()[column].Name)
+func (t *translator) relation(n plan.Node) relation {
+	r, done := t.relations[n]
+	if !done {
+		if r = t.translate(n); t.refusal != nil {
+			r = relation{fields: n.Columns(), columns: columnNames(n.Columns()), origin: noSource}
+		}
+		t.relations[n] = r
 	}
-	return in.times[column]
+	return r
 }
 
-// keys returns columns that are to be grouped or matched. Flink compares them by their bytes.
-func (t *translator) keys(in relation, n plan.Node, columns []int) []string {
-	for _, c := range pick(n.Columns(), columns) {
-		if c.Type.IsFloat() || c.Type.IsNested() {
-			t.refuse("grouping or joining by a value of type %s", c.Type)
+// translate may return anything once it has refused.
+func (t *translator) translate(n plan.Node) relation {
+	switch n := n.(type) {
+	case *plan.Scan:
+		in := t.source(n, versioning{ordered: t.ordered[n]})
+		out := t.project(in, append(in.all(), n.Computed...), n.Out)
+		if time, ok := in.times[n.EventTime.Column]; ok && n.EventTime.Column >= len(n.Fields) {
+			out.times[n.EventTime.Column] = time
 		}
+		return t.view(out, out.name)
+	case *plan.Filter:
+		in := t.relation(n.In[0])
+		return t.view(in, in.name+where(t.condition(n.Condition, in)))
+	case *plan.Project:
+		out := t.project(t.relation(n.In[0]), n.Exprs, n.Out)
+		return t.view(out, out.name)
+	case *plan.Union:
+		return t.union(mapped(n.In, t.relation))
+	case *plan.Unnest:
+		return t.unnest(n)
+	case *plan.Aggregate:
+		return t.aggregate(n)
+	case *plan.Window:
+		return t.window(n)
+	case *plan.WindowAggregate:
+		return t.windowAggregate(n)
+	case *plan.TopN:
+		return t.topN(n)
+	case *plan.Over:
+		return t.over(n)
+	case *plan.Join:
+		return t.join(n)
+	case *plan.TemporalJoin:
+		return t.temporalJoin(n)
+	case *plan.Latest:
+		return t.latest(n)
 	}
-	return pick(in.columns, columns)
+	t.refuse("%s", featureOf(n))
+	return relation{}
 }
 
-func (t *translator) aggregate(n *plan.Aggregate) relation {
-	in := t.relation(n.In[0])
-	switch {
-	case len(n.Keys) == 0:
-		t.refuse("an aggregate with no GROUP BY")
-	case !n.Updating && len(n.Calls) == 0:
-		t.refuse("DISTINCT")
-	case !n.Updating:
-		t.refuse("grouping the result of a window")
+func mapped[T, U any](list []T, f func(T) U) []U {
+	out := make([]U, len(list))
+	for i, item := range list {
+		out[i] = f(item)
 	}
-	keys := t.keys(in, n.In[0], n.Keys)
-	return t.view(n, append(slices.Clone(keys), t.calls(n.Calls, in)...), nil, in.name+"\n  GROUP BY "+strings.Join(keys, ", "))
+	return out
 }
 
-func (t *translator) windowAggregate(n *plan.WindowAggregate) relation {
-	in, w := t.relation(n.In[0]), n.Windows
-	function, lengths := "TUMBLE", t.interval(w.Size)
-	switch {
-	case n.Updating:
-		t.refuseUndeclared("a window over " + n.In[0].Columns()[w.Time].Name)
-	case w.Kind == plan.Session:
-		t.refuse("a SESSION window")
-	case w.Offset != 0:
-		t.refuse("a window with an offset")
-	case w.Size%w.Slide != 0:
-		t.refuse("a window whose size is not a multiple of its slide")
-	case w.Kind == plan.Hop:
-		function, lengths = "HOP", t.interval(w.Slide)+", "+lengths
-	case w.Kind == plan.Cumulate:
-		function, lengths = "CUMULATE", t.interval(w.Slide)+", "+lengths
+func featureOf(n plan.Node) string {
+	switch n.(type) {
+	case *plan.Values:
+		return "VALUES, or a query with no table,"
+	case *plan.Limit:
+		return "LIMIT or OFFSET with no ORDER BY"
+	case *plan.Recent, *plan.Sliding:
+		return "recent(), or a comparison with now(),"
+	case *plan.LookupJoin:
+		return "a lookup join"
+	case *plan.Match:
+		return "MATCH_RECOGNIZE"
+	case *plan.Recursive:
+		return "WITH RECURSIVE"
 	}
-	keys := append(t.keys(in, n.In[0], n.Keys), "window_start", "window_end")
-	from := fmt.Sprintf("TABLE(%s(TABLE %s, DESCRIPTOR(%s), %s))%s\n  GROUP BY %s", function, in.name, t.timeOf(in, n.In[0], w.Time, "a window"),
-		lengths, where(in.columns[w.Time]+" IS NOT NULL"), strings.Join(keys, ", "))
-	return t.view(n, slices.Concat(keys, []string{"window_end - " + t.interval(microsPerMilli)}, t.calls(n.Calls, in)), nil, from)
+	return "ORDER BY"
 }
 
-func (t *translator) calls(calls []plan.Call, in relation) (values []string) {
-	for _, call := range calls {
-		f, argument, filter := call.Func, "*", ""
-		var of *types.Type
-		if len(call.Args) > 0 {
-			argument, of = in.columns[call.Args[0]], f.Args[0]
+// project returns a select list. Its name is the rest of the query, which leaves out the rows for which a value fails.
+func (t *translator) project(in relation, list []expr.Expr, fields []plan.Column) relation {
+	values, guards := t.guarded(list, in)
+	out := relation{name: in.name + where(guards...), fields: fields, columns: values, times: map[int]attribute{}, order: in.order, origin: in.origin}
+	for i, x := range list {
+		if column, ok := x.(*expr.Column); ok && in.times[column.Index].column != "" {
+			out.times[i] = in.times[column.Index]
 		}
-		if call.Filter.Set {
-			filter = " FILTER (WHERE " + in.columns[call.Filter.Column] + ")"
-		}
-		value := strings.ToUpper(f.Name) + "(" + argument + ")" + filter
-		switch {
-		case len(call.Order) > 0 || len(call.Args) > 1:
-			t.refuse("the aggregate %s with ORDER BY or several arguments", f.Name)
-		case call.Distinct && (f.Name != "count" || of.IsFloat() || of.IsNested()):
-			t.refuse("the aggregate %s(DISTINCT %s)", f.Name, of)
-		case call.Distinct:
-			value = "COUNT(DISTINCT " + argument + ")" + filter
-		case f.Name == "count":
-		case of == nil:
-			t.refuse("the aggregate %s", f.Name)
-		case f.Name == "sum" && of.IsInteger():
-			value = t.own("Total", "SUM(CAST("+argument+" AS DECIMAL(38, 0)))"+filter)
-		case f.Name == "avg" && of.IsInteger():
-			value = "AVG(CAST(" + argument + " AS DOUBLE))" + filter
-		case f.Name == "sum" && of.Kind == types.KindDecimal, (f.Name == "sum" || f.Name == "avg") && of.Kind == types.KindDouble:
-		case (f.Name == "min" || f.Name == "max") && (of.IsInteger() || of.Kind == types.KindDecimal || of.Kind == types.KindTimestamp):
-		default:
-			t.refuse("the aggregate %s(%s)", f.Name, of)
-		}
-		values = append(values, t.convert(value, f.Result))
 	}
-	return values
+	return out
+}
+
+// union keeps the time attributes that all its inputs have.
+func (t *translator) union(inputs []relation) relation {
+	out := inputs[0].timeless()
+	out.times = maps.Clone(inputs[0].times)
+	maps.DeleteFunc(out.times, func(i int, first attribute) bool {
+		return slices.ContainsFunc(inputs, func(in relation) bool { return in.times[i].column == "" || in.times[i].ends != first.ends })
+	})
+	parts := mapped(inputs, func(in relation) string {
+		columns := slices.Clone(in.columns)
+		for _, i := range slices.Sorted(maps.Keys(out.times)) {
+			columns = append(columns, in.times[i].column)
+		}
+		return "SELECT " + strings.Join(append(columns, "TRUE AS present"), ", ") + " FROM " + in.name
+	})
+	return t.view(out, "("+strings.Join(parts, " UNION ALL ")+")")
+}
+
+func (t *translator) unnest(n *plan.Unnest) relation {
+	in, added := t.relation(n.In[0]), n.Out[len(n.Keep):]
+	names := mapped(upTo(len(added)), func(i int) string { return fmt.Sprint("element", i) })
+	row := rowOf(added)
+	for i := range row.Fields {
+		row.Fields[i].Name = names[i]
+	}
+	rows := step("UNNEST", types.Array(row), append([]expr.Expr{expr.Bool(n.Outer), expr.Bool(n.Ordinality)}, pick(in.all(), n.Lists)...)...)
+	out := in.only(n.Keep).and(added, names...)
+	out.order = ""
+	return t.view(out, fmt.Sprintf("%s, LATERAL TABLE(%s) AS u(%s)", in.name, t.run("Expand", rows, in, expr.Columns(rows)), strings.Join(names, ", ")))
 }

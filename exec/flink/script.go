@@ -3,11 +3,14 @@
 package flink
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec"
@@ -21,14 +24,21 @@ import (
 // MaxParallelism is the most that a job can be scaled to. Having many divisors, it spreads keys evenly at most sizes.
 const MaxParallelism = 360
 
+// translation counts the changes to the translator that give an unchanged pipeline with state another Shape.
+const translation = 1
+
 // Options say how a pipeline runs on Flink.
 type Options struct {
 	// URL is where Flink reaches Pulsar.
-	URL         string
+	URL string
+	// ClientConf is the path, on each of Flink's machines, of a client.conf with the credentials and TLS settings for Pulsar.
+	ClientConf  string
 	Parallelism int
 	// Checkpoints is a folder that all of Flink's machines share, as a URI. If empty, Flink's own setting applies.
 	Checkpoints string
 	AtLeastOnce bool
+	// TransactionTimeout is how long a dead job's transactions keep the readers of its sinks waiting.
+	TransactionTimeout time.Duration
 }
 
 // Script is a pipeline as Flink SQL.
@@ -42,12 +52,8 @@ type Script struct {
 	pipeline *pipeline.Definition
 	options  Options
 	sources  []reading
-}
-
-// reading is a source of the job.
-type reading struct {
-	table        *catalog.Table
-	subscription string
+	// sinks has every topic that is written with a schema, which must exist before the job starts.
+	sinks []catalog.Sink
 }
 
 // String returns the script in the form that Flink's SQL client runs.
@@ -60,6 +66,8 @@ type translator struct {
 	definitions []string
 	functions   map[string]bool
 	relations   map[plan.Node]relation
+	// ordered has the scans whose rows need their place in the table's order.
+	ordered map[*plan.Scan]bool
 	// readers counts the sources on each topic.
 	readers map[string]int
 	// shape has all that gives the job's state its meaning: the topics or, if it keeps rows, every definition.
@@ -67,11 +75,11 @@ type translator struct {
 }
 
 // Translate returns the script for a pipeline, or an error that names what has no faithful translation.
-func Translate(definition *pipeline.Definition, options Options) (*Script, error) {
+func Translate(ctx context.Context, definition *pipeline.Definition, options Options) (*Script, error) {
 	options.AtLeastOnce = options.AtLeastOnce || definition.Settings.Delivery == "at_least_once"
 	t := &translator{
 		Script:    &Script{pipeline: definition, options: options},
-		functions: map[string]bool{}, relations: map[plan.Node]relation{}, readers: map[string]int{},
+		functions: map[string]bool{}, relations: map[plan.Node]relation{}, ordered: map[*plan.Scan]bool{}, readers: map[string]int{},
 	}
 	t.checkSettings(&definition.Settings)
 	var inserts []string
@@ -81,14 +89,14 @@ func Translate(definition *pipeline.Definition, options Options) (*Script, error
 	if slices.ContainsFunc(definition.Writes, keepsState) {
 		t.shape = slices.Concat(t.definitions, inserts)
 	}
-	if t.refusal != nil {
-		return nil, t.refusal
+	letters, err := t.deadLetterSettings(ctx)
+	if err = cmp.Or(t.refusal, err); err != nil {
+		return nil, err
 	}
-	shape := strings.ReplaceAll(fmt.Sprint(t.shape, options.AtLeastOnce), quote(options.URL), "")
-	t.Shape = fmt.Sprintf("%.4x", sha256.Sum256([]byte(shape)))
-	t.Statements = t.settings()
+	t.Shape = fmt.Sprintf("%.4x", sha256.Sum256([]byte(fmt.Sprint(t.shape, options.AtLeastOnce))))
+	t.Statements = append(t.settings(), letters...)
 	for _, class := range slices.Sorted(maps.Keys(t.functions)) {
-		t.Statements = append(t.Statements, fmt.Sprintf("CREATE TEMPORARY FUNCTION %s AS 'pulsq.flink.Functions$%s'", functionName(class), class))
+		t.Statements = append(t.Statements, fmt.Sprintf("CREATE TEMPORARY FUNCTION %s AS 'pulsq.flink.%s'", functionName(class), class))
 	}
 	t.Statements = append(t.Statements, t.definitions...)
 	t.Job = "EXECUTE STATEMENT SET BEGIN\n" + strings.Join(inserts, "") + "END"
@@ -98,7 +106,7 @@ func Translate(definition *pipeline.Definition, options Options) (*Script, error
 func keepsState(write *exec.Write) (found bool) {
 	plan.Walk(write.Plan.Root, func(n plan.Node) {
 		switch n.(type) {
-		case *plan.Scan, *plan.Filter, *plan.Project, *plan.Union:
+		case *plan.Scan, *plan.Filter, *plan.Project, *plan.Union, *plan.Unnest:
 		default:
 			found = true
 		}
@@ -118,6 +126,8 @@ func (t *translator) checkSettings(s *settings.Settings) {
 		t.refuse("the setting max_read_rate")
 	case s.AllChanges():
 		t.refuse("changes = 'all'")
+	case !t.options.AtLeastOnce && t.options.TransactionTimeout < 2*s.CheckpointInterval:
+		t.refuseWithHint("raise --transaction-timeout", "a checkpoint_interval of more than half the transaction timeout")
 	case s.Until != settings.Default().Until:
 		t.refuse("until = '%s'", s.Until)
 	}
@@ -136,6 +146,11 @@ func (t *translator) settings() []string {
 		// Flink cannot see that the text of a key is unique, so it has to put each key's changes in order itself.
 		set("table.exec.sink.upsert-materialize", "FORCE"),
 		set("table.exec.sink.require-on-conflict", "false"),
+		set("pulsq.url", t.options.URL),
+		set("pulsq.transaction-timeout-ms", fmt.Sprint(t.options.TransactionTimeout.Milliseconds())),
+	}
+	if t.options.ClientConf != "" {
+		statements = append(statements, set("pulsq.client-conf", t.options.ClientConf))
 	}
 	if t.options.Checkpoints != "" {
 		statements = append(statements, set(checkpointsSetting, t.options.Checkpoints))

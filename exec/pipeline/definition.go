@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/internal/usererr"
 )
@@ -37,6 +38,13 @@ func load(ctx context.Context, session *exec.Session, file exec.Source, options 
 		return nil, err
 	}
 	return &Definition{Name: NameOf(file.File), Flow: flow}, nil
+}
+
+// DeadLetterTopic returns the sink that the setting dead_letter_topic names, and the columns of its rows.
+func (d *Definition) DeadLetterTopic(ctx context.Context) (catalog.Sink, []catalog.Column, error) {
+	request := catalog.SinkRequest{Columns: deadLetterColumns(), Create: true}
+	sink, err := d.Sink(ctx, pulsarConnector, map[string]string{"topic": d.Settings.DeadLetterTopic}, request)
+	return sink, request.Columns, err
 }
 
 func readFile(path string) (exec.Source, error) {

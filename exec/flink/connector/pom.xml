@@ -30,6 +30,12 @@
         <exclusion><groupId>org.bouncycastle</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
     </dependency>
+    <!-- The client cannot start TLS without it. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcprov-jdk18on</artifactId>
+      <version>1.81</version>
+    </dependency>
   </dependencies>
 
   <build>
@@ -44,6 +50,12 @@
             <goals><goal>shade</goal></goals>
             <configuration>
               <createDependencyReducedPom>false</createDependencyReducedPom>
+              <filters>
+                <filter>
+                  <artifact>org.bouncycastle:*</artifact>
+                  <excludes><exclude>META-INF/**</exclude></excludes>
+                </filter>
+              </filters>
             </configuration>
           </execution>
         </executions>

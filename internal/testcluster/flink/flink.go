@@ -1,4 +1,4 @@
-// Package flink runs a real Flink cluster, with two slots and a SQL Gateway, for tests.
+// Package flink runs a real Flink cluster, with 16 slots and a SQL Gateway, for tests.
 package flink
 
 import (

@@ -4,17 +4,10 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
+import java.time.ZonedDateTime;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.table.data.ArrayData;
-import org.apache.flink.table.data.DecimalData;
-import org.apache.flink.table.data.MapData;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.pulsar.shade.org.apache.avro.LogicalTypes;
 import org.apache.pulsar.shade.org.apache.avro.Schema;
 import org.apache.pulsar.shade.org.apache.avro.generic.GenericData;
@@ -23,95 +16,59 @@ import org.apache.pulsar.shade.org.apache.avro.io.EncoderFactory;
 
 /** Writes rows with a schema that pulsq has checked against their columns, which are matched to its fields by name. */
 final class AvroEncoder {
-  private interface Converter {
-    Object convert(Object value);
-  }
-
+  private final Schema schema;
+  private final Type columns;
   private final GenericDatumWriter<Object> writer;
-  private final Converter row;
 
-  AvroEncoder(String definition, RowType type) {
-    Schema schema = Payloads.parse(definition);
+  AvroEncoder(String definition, Type columns) {
+    this.columns = columns;
+    schema = Payloads.parse(definition);
     writer = new GenericDatumWriter<>(schema);
-    row = converter(schema, type);
   }
 
-  byte[] encode(RowData values) throws IOException {
+  byte[] encode(List<?> row) {
     var bytes = new ByteArrayOutputStream();
-    writer.write(row.convert(values), EncoderFactory.get().directBinaryEncoder(bytes, null));
+    try {
+      writer.write(convert(row, columns, schema), EncoderFactory.get().directBinaryEncoder(bytes, null));
+    } catch (IOException | RuntimeException e) { // such as a null in a field that allows none
+      throw new Misfit("the row does not fit the topic's schema: " + e.getMessage());
+    }
     return bytes.toByteArray();
   }
 
-  private static Converter converter(Schema schema, LogicalType type) {
-    Schema present = schema.isUnion() ? schema.getTypes().stream().filter(branch -> !branch.isNullable()).findFirst().orElseThrow() : schema;
-    Converter converter = switch (present.getType()) {
-      case RECORD -> record(present, (RowType) type);
-      case ARRAY -> items(present.getElementType(), type.getChildren().get(0));
-      case MAP -> map(items(present.getValueType(), type.getChildren().get(1)));
-      case STRING -> Object::toString;
-      case INT -> value -> ((Number) value).intValue();
-      case LONG -> {
-        boolean micros = present.getLogicalType() != null && present.getLogicalType().getName().endsWith("micros");
-        yield value -> value instanceof TimestampData time
-            ? micros ? time.getMillisecond() * 1000 + time.getNanoOfMillisecond() / 1000 : time.getMillisecond()
-            : ((Number) value).longValue();
-      }
-      case BYTES -> present.getLogicalType() instanceof LogicalTypes.Decimal decimal
-          ? value -> unscaled(((DecimalData) value).toBigDecimal().setScale(decimal.getScale()))
-          : value -> ByteBuffer.wrap((byte[]) value);
-      default -> value -> value;
-    };
-    return value -> value == null ? null : converter.convert(value);
-  }
-
-  private static ByteBuffer unscaled(BigDecimal number) {
-    return ByteBuffer.wrap(number.unscaledValue().toByteArray());
-  }
-
-  private static Converter record(Schema schema, RowType type) {
-    List<Converter> fields = new ArrayList<>();
-    for (Schema.Field field : schema.getFields()) {
-      int column = type.getFieldIndex(field.name());
-      if (column < 0) {
-        Object fallback = Payloads.defaultOf(field);
-        fields.add(row -> fallback);
-      } else {
-        RowData.FieldGetter getter = RowData.createFieldGetter(type.getTypeAt(column), column);
-        Converter converter = converter(field.schema(), type.getTypeAt(column));
-        fields.add(row -> converter.convert(getter.getFieldOrNull((RowData) row)));
-      }
+  private static Object convert(Object value, Type type, Schema field) {
+    if (value == null) {
+      return null;
     }
-    return row -> {
-      var record = new GenericData.Record(schema);
-      for (int i = 0; i < fields.size(); i++) {
-        record.put(i, fields.get(i).convert(row));
+    Schema schema = field.isUnion() ? field.getTypes().get(field.getTypes().get(0).isNullable() ? 1 : 0) : field;
+    return switch (schema.getType()) {
+      case RECORD -> record((List<?>) value, type, schema);
+      case ARRAY -> ((List<?>) value).stream().map(item -> convert(item, type.element(), schema.getElementType())).toList();
+      case MAP -> {
+        Map<Object, Object> map = new LinkedHashMap<>((Map<?, ?>) value);
+        map.replaceAll((key, item) -> convert(item, type.element(), schema.getValueType()));
+        yield map;
       }
-      return record;
+      case ENUM -> new GenericData.EnumSymbol(schema, value);
+      case FLOAT -> (Object) ((Double) value).floatValue();
+      case INT -> (Object) Math.toIntExact(value instanceof ZonedDateTime date ? date.toLocalDate().toEpochDay() : (Long) value);
+      case LONG -> value instanceof ZonedDateTime time ? (Object) count(time, schema.getLogicalType().getName()) : value;
+      case BYTES -> ByteBuffer.wrap(schema.getLogicalType() instanceof LogicalTypes.Decimal decimal
+          ? ((BigDecimal) value).setScale(decimal.getScale()).unscaledValue().toByteArray() : (byte[]) value);
+      default -> value;
     };
   }
 
-  /** Returns a converter of an array to a list. */
-  private static Converter items(Schema schema, LogicalType type) {
-    ArrayData.ElementGetter getter = ArrayData.createElementGetter(type);
-    Converter converter = converter(schema, type);
-    return value -> {
-      List<Object> items = new ArrayList<>();
-      for (int i = 0; i < ((ArrayData) value).size(); i++) {
-        items.add(converter.convert(getter.getElementOrNull((ArrayData) value, i)));
-      }
-      return items;
-    };
+  private static long count(ZonedDateTime time, String logicalType) {
+    return logicalType.endsWith("micros") ? Times.millis(time) * 1000 + time.getNano() / 1000 % 1000 : Times.millis(time);
   }
 
-  private static Converter map(Converter items) {
-    return value -> {
-      ArrayData keys = ((MapData) value).keyArray();
-      List<?> values = (List<?>) items.convert(((MapData) value).valueArray());
-      Map<String, Object> map = new LinkedHashMap<>();
-      for (int i = 0; i < values.size(); i++) {
-        map.put(keys.getString(i).toString(), values.get(i));
-      }
-      return map;
-    };
+  private static GenericData.Record record(List<?> values, Type type, Schema schema) {
+    var record = new GenericData.Record(schema);
+    for (Schema.Field field : schema.getFields()) {
+      int at = type.names.indexOf(field.name());
+      record.put(field.pos(), at < 0 ? Payloads.defaultOf(field) : convert(values.get(at), type.parts.get(at), field.schema()));
+    }
+    return record;
   }
 }

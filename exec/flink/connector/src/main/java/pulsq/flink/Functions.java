@@ -1,159 +1,169 @@
 package pulsq.flink;
 
-import java.math.BigDecimal;
-import java.time.LocalDateTime;
-import java.time.temporal.ChronoField;
-import java.time.temporal.ChronoUnit;
-import java.util.Arrays;
-import java.util.StringJoiner;
-import java.util.function.IntUnaryOperator;
-import org.apache.flink.table.annotation.DataTypeHint;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.apache.flink.table.catalog.DataTypeFactory;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.functions.FunctionContext;
+import org.apache.flink.table.functions.FunctionDefinition;
 import org.apache.flink.table.functions.ScalarFunction;
+import org.apache.flink.table.functions.SpecializedFunction;
+import org.apache.flink.table.functions.TableFunction;
+import org.apache.flink.table.functions.UserDefinedFunction;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.inference.ArgumentCount;
+import org.apache.flink.table.types.inference.CallContext;
+import org.apache.flink.table.types.inference.ConstantArgumentCount;
+import org.apache.flink.table.types.inference.InputTypeStrategy;
+import org.apache.flink.table.types.inference.Signature;
+import org.apache.flink.table.types.inference.TypeInference;
 
-/** The functions whose meaning in pulsq differs from that of Flink's own. Each gives NULL for a NULL. */
+/** The functions by which a script runs a Program. Each takes its text, and then its columns. */
 public final class Functions {
   private Functions() {}
 
-  /** Addition that fails on overflow, where Flink's wraps round. */
-  public static final class Add extends ScalarFunction {
-    public Long eval(Long a, Long b) {
-      return a == null || b == null ? null : Math.addExact(a, b);
+  /** The value of a program. One that fails stops the job. */
+  public static class Value extends ScalarFunction implements SpecializedFunction {
+    String text;
+    transient Program program;
+
+    @Override
+    public UserDefinedFunction specialize(SpecializedContext context) {
+      Value value = new Value();
+      value.text = literal(context.getCallContext(), 0);
+      return value;
+    }
+
+    @Override
+    public TypeInference getTypeInference(DataTypeFactory types) {
+      return inference(UnaryOperator.identity());
+    }
+
+    @Override
+    public boolean supportsConstantFolding() {
+      return false;
+    }
+
+    @Override
+    public void open(FunctionContext context) {
+      program = new Program(Json.parse(text));
+    }
+
+    public Object eval(Object... arguments) {
+      return program.result.toFlink(program.run(row(program, arguments)));
     }
   }
 
-  /** Subtraction that fails on overflow. */
-  public static final class Subtract extends ScalarFunction {
-    public Long eval(Long a, Long b) {
-      return a == null || b == null ? null : Math.subtractExact(a, b);
-    }
-  }
+  /** Whether a program is true. If it fails, the row is a dead letter of the topic and subscription that are the last arguments. */
+  public static final class Keep extends Value {
+    private Settings settings;
+    private String topic, subscription;
+    private transient Rejects rejects;
 
-  /** Multiplication that fails on overflow. */
-  public static final class Multiply extends ScalarFunction {
-    public Long eval(Long a, Long b) {
-      return a == null || b == null ? null : Math.multiplyExact(a, b);
+    @Override
+    public UserDefinedFunction specialize(SpecializedContext context) {
+      CallContext call = context.getCallContext();
+      Keep keep = new Keep();
+      keep.text = literal(call, 0);
+      keep.topic = literal(call, call.getArgumentDataTypes().size() - 2);
+      keep.subscription = literal(call, call.getArgumentDataTypes().size() - 1);
+      keep.settings = Settings.of(context.getConfiguration());
+      return keep;
     }
-  }
 
-  /** Division that fails on overflow. */
-  public static final class Divide extends ScalarFunction {
-    public Long eval(Long a, Long b) {
-      return a == null || b == null ? null : (Long) (b == -1 ? Math.negateExact(a) : a / b);
+    /** This keeps Flink's planner from moving the call to where it would see other rows. */
+    @Override
+    public boolean isDeterministic() {
+      return false;
     }
-  }
 
-  /** Fails unless a number fits an integer of so many bits. */
-  public static final class Within extends ScalarFunction {
-    public Long eval(Long n, Integer bits) {
-      if (n != null && n >> (bits - 1) != n >> (Long.SIZE - 1)) {
-        throw new ArithmeticException(n + " is out of range for an integer of " + bits + " bits");
+    @Override
+    public void open(FunctionContext context) {
+      super.open(context);
+      rejects = new Rejects(settings, topic, subscription);
+    }
+
+    @Override
+    public Object eval(Object... arguments) {
+      List<Object> row = row(program, arguments);
+      try {
+        return Boolean.TRUE.equals(program.run(row));
+      } catch (Misfit e) {
+        rejects.add(row, program.columns, e);
+        return false;
       }
-      return n;
     }
-  }
 
-  /** Fails unless a sum fits a BIGINT. */
-  public static final class Total extends ScalarFunction {
-    public Long eval(@DataTypeHint("DECIMAL(38, 0)") BigDecimal sum) {
-      return sum == null ? null : sum.longValueExact();
-    }
-  }
-
-  /** Orders text by code point. */
-  public static final class Compare extends ScalarFunction {
-    public Integer eval(String a, String b) {
-      return a == null || b == null ? null : Arrays.compare(a.codePoints().toArray(), b.codePoints().toArray());
-    }
-  }
-
-  /** Compares floats out of sight of Flink's planner, whose rewrites, such as of NOT a &lt; b, are wrong for NaN. */
-  public static final class Holds extends ScalarFunction {
-    public Boolean eval(Double a, String comparison, Double b) {
-      if (a == null || b == null) {
-        return null;
+    @Override
+    public void close() {
+      if (rejects != null) {
+        rejects.close();
       }
-      return switch (comparison) {
-        case "<" -> a < b;
-        case "<=" -> a <= b;
-        case ">" -> a > b;
-        case ">=" -> a >= b;
-        default -> a.doubleValue() == b == comparison.equals("=");
-      };
     }
   }
 
-  /** Upper case, a code point at a time. */
-  public static final class Upper extends ScalarFunction {
-    public String eval(String text) {
-      return map(text, Character::toUpperCase);
-    }
-  }
+  /** The rows in the array that a program gives. */
+  public static final class Expand extends TableFunction<RowData> implements SpecializedFunction {
+    private String text;
+    private transient Program program;
 
-  /** Lower case, a code point at a time. */
-  public static final class Lower extends ScalarFunction {
-    public String eval(String text) {
-      return map(text, Character::toLowerCase);
+    @Override
+    public UserDefinedFunction specialize(SpecializedContext context) {
+      Expand expand = new Expand();
+      expand.text = literal(context.getCallContext(), 0);
+      return expand;
     }
-  }
 
-  private static String map(String text, IntUnaryOperator change) {
-    if (text == null) {
-      return null;
+    @Override
+    public TypeInference getTypeInference(DataTypeFactory types) {
+      return inference(Type::element);
     }
-    int[] points = text.codePoints().map(change).toArray();
-    return new String(points, 0, points.length);
-  }
 
-  /** A part of text, which is empty if it would start outside it. */
-  public static final class Substring extends ScalarFunction {
-    public String eval(String text, Long start, Long length) {
-      if (text == null || start == null || length == null) {
-        return null;
+    @Override
+    public void open(FunctionContext context) {
+      program = new Program(Json.parse(text));
+    }
+
+    public void eval(Object... arguments) {
+      for (Object row : (List<?>) program.run(row(program, arguments))) {
+        collect((RowData) program.result.element().toFlink(row));
       }
-      int[] points = text.codePoints().toArray();
-      long from = start > 0 ? start - 1 : points.length + start;
-      return from < 0 || from >= points.length || length <= 0 ? "" : new String(points, (int) from, (int) Math.min(length, points.length - from));
     }
   }
 
-  /** A field of a time, by the name of its ChronoField. */
-  public static final class Part extends ScalarFunction {
-    public Long eval(String field, @DataTypeHint("TIMESTAMP(6)") LocalDateTime time) {
-      return time == null ? null : time.getLong(ChronoField.valueOf(field));
-    }
+  private static String literal(CallContext call, int position) {
+    return call.getArgumentValue(position, String.class).orElseThrow();
   }
 
-  /** Rounds a time down, by the name of a ChronoUnit. */
-  public static final class Truncate extends ScalarFunction {
-    public @DataTypeHint("TIMESTAMP(6)") LocalDateTime eval(String unit, @DataTypeHint("TIMESTAMP(6)") LocalDateTime time) {
-      return time == null ? null : time.truncatedTo(ChronoUnit.valueOf(unit));
+  private static List<Object> row(Program program, Object[] arguments) {
+    List<Object> row = new ArrayList<>();
+    for (Type column : program.columns.parts) {
+      row.add(column.fromFlink(arguments[row.size() + 1]));
     }
+    return row;
   }
 
-  /**
-   * The message key of a row. Each value comes as text, and its letter in kinds says whether JSON quotes it (q) or not.
-   * One value stands alone unless it could be taken for the array that stands for any other key.
-   */
-  public static final class Key extends ScalarFunction {
-    public String eval(String kinds, String[] values) {
-      String only = values.length == 1 ? values[0] : null;
-      if (only != null && !only.isEmpty() && !only.equals("[null]") && !(only.startsWith("[\"") && only.endsWith("\"]"))) {
-        return only;
+  /** Takes any arguments, and gives the type that follows from that of the program, all in Flink's internal form. */
+  private static TypeInference inference(UnaryOperator<Type> result) {
+    InputTypeStrategy internal = new InputTypeStrategy() {
+      @Override
+      public ArgumentCount getArgumentCount() {
+        return ConstantArgumentCount.from(1);
       }
-      StringJoiner array = new StringJoiner(",", "[", "]");
-      for (int i = 0; i < values.length; i++) {
-        array.add(values[i] != null && kinds.charAt(i) == 'q' ? quote(values[i]) : values[i]);
-      }
-      return array.toString();
-    }
 
-    private static String quote(String text) {
-      StringBuilder quoted = new StringBuilder("\"");
-      for (char c : text.toCharArray()) {
-        int escape = "\"\\\n\r\t".indexOf(c);
-        quoted.append(escape >= 0 ? "\\" + "\"\\nrt".charAt(escape) : c < ' ' ? String.format("\\u%04x", (int) c) : String.valueOf(c));
+      @Override
+      public Optional<List<DataType>> inferInputTypes(CallContext call, boolean throwOnFailure) {
+        return Optional.of(call.getArgumentDataTypes().stream().map(DataType::toInternal).toList());
       }
-      return quoted.append('"').toString();
-    }
+
+      @Override
+      public List<Signature> getExpectedSignatures(FunctionDefinition definition) {
+        return List.of(Signature.of(Signature.Argument.of("program"), Signature.Argument.ofVarying("column")));
+      }
+    };
+    return TypeInference.newBuilder().inputTypeStrategy(internal)
+        .outputTypeStrategy(call -> Optional.of(result.apply(new Program(Json.parse(literal(call, 0))).result).carrier().toInternal())).build();
   }
 }

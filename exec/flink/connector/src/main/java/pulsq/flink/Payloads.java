@@ -5,10 +5,6 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -17,8 +13,6 @@ import java.util.Optional;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.schema.SchemaInfo;
 import org.apache.pulsar.common.schema.SchemaType;
-import org.apache.pulsar.shade.com.fasterxml.jackson.databind.DeserializationFeature;
-import org.apache.pulsar.shade.com.fasterxml.jackson.databind.ObjectMapper;
 import org.apache.pulsar.shade.org.apache.avro.LogicalTypes;
 import org.apache.pulsar.shade.org.apache.avro.Schema;
 import org.apache.pulsar.shade.org.apache.avro.generic.GenericData;
@@ -27,11 +21,8 @@ import org.apache.pulsar.shade.org.apache.avro.generic.GenericFixed;
 import org.apache.pulsar.shade.org.apache.avro.generic.GenericRecord;
 import org.apache.pulsar.shade.org.apache.avro.io.DecoderFactory;
 
-/** Decodes each payload by the version of the schema that it was written with, into plain maps, lists and values. */
+/** Decodes each payload by the version of the schema that it was written with: to Json, or to maps, lists and plain values. */
 final class Payloads {
-  static final ObjectMapper JSON = new ObjectMapper()
-      .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
-
   private interface Decoder {
     Object read(byte[] payload) throws IOException;
   }
@@ -49,14 +40,14 @@ final class Payloads {
   Object read(byte[] payload, byte[] version) {
     byte[] named = version == null || version.length == 0 ? null : version;
     Decoder decoder = versions.computeIfAbsent(named == null ? null : ByteBuffer.wrap(named), key -> decoder(named));
+    Object record;
     try {
-      if (decoder.read(payload) instanceof Map<?, ?> record) {
-        return record;
-      }
+      record = decoder.read(payload);
     } catch (IOException | RuntimeException e) {
-      throw new Values.Misfit("malformed: " + e.getMessage());
+      throw new Misfit("malformed: " + e.getMessage());
     }
-    throw new Values.Misfit("the payload is not an object");
+    Misfit.unless(record instanceof Map || record instanceof Json json && json.isObject(), "the payload is not an object");
+    return record;
   }
 
   private Decoder decoder(byte[] version) {
@@ -64,7 +55,7 @@ final class Payloads {
     Optional<SchemaInfo> written = version == null ? latest : client.pulsar.getLookup().getSchema(topic, version).join();
     SchemaType type = written.map(SchemaInfo::getType).orElse(SchemaType.NONE);
     return switch (type) {
-      case NONE, BYTES, STRING, JSON -> payload -> JSON.readValue(payload, Object.class);
+      case NONE, BYTES, STRING, JSON -> payload -> Json.parse(StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(payload)).toString());
       case AVRO -> {
         Schema writer = parse(new String(written.get().getSchema(), StandardCharsets.UTF_8));
         Schema current = latest.filter(s -> s.getType() == type).map(s -> parse(new String(s.getSchema(), StandardCharsets.UTF_8))).orElse(writer);
@@ -101,10 +92,10 @@ final class Payloads {
         yield written.getLogicalType() instanceof LogicalTypes.Decimal decimal ? new BigDecimal(new BigInteger(bytes), decimal.getScale()) : bytes;
       }
       default -> switch (logical) {
-        case "date" -> LocalDate.ofEpochDay((Integer) value);
-        case "timestamp-millis" -> time((Long) value, 1_000);
-        case "timestamp-micros" -> time((Long) value, 1_000_000);
-        default -> value;
+        case "date" -> Times.ofDay((Integer) value);
+        case "timestamp-millis" -> Times.ofCount((Long) value, 1_000);
+        case "timestamp-micros" -> Times.ofCount((Long) value, 1_000_000);
+        default -> value instanceof Integer n ? (Object) n.longValue() : value instanceof Float x ? (Object) x.doubleValue() : value;
       };
     };
   }
@@ -143,11 +134,5 @@ final class Payloads {
     byte[] bytes = new byte[buffer.remaining()];
     buffer.duplicate().get(bytes);
     return bytes;
-  }
-
-  /** Returns the time that is a count of units after 1970. */
-  static LocalDateTime time(long count, long perSecond) {
-    Instant instant = Instant.ofEpochSecond(Math.floorDiv(count, perSecond), Math.floorMod(count, perSecond) * (1_000_000_000 / perSecond));
-    return LocalDateTime.ofInstant(instant, ZoneOffset.UTC);
   }
 }

@@ -1,6 +1,7 @@
 package pulsq.flink;
 
 import java.io.IOException;
+import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -12,81 +13,100 @@ import org.apache.pulsar.client.api.Message;
 import org.apache.pulsar.common.naming.TopicName;
 
 /** Turns messages into rows, and judges which are bad, late or keyless as a local run does. */
-record Rows(Scan scan, Payloads payloads, Rejects rejects) {
+final class Rows {
   /** An event time this far ahead of its publish time moves no watermark. */
   private static final long TOO_FAR_AHEAD_MILLIS = 3_600_000;
 
-  /** Returns null for a message that gives no row. */
+  private final Scan scan;
+  private final Payloads payloads;
+  private final Values values;
+  private final Program eventTime;
+
+  Rows(Scan scan, Payloads payloads) {
+    this.scan = scan;
+    this.payloads = payloads;
+    values = new Values(scan.inferred());
+    eventTime = scan.time() == null ? null : new Program(Json.parse(scan.time()));
+  }
+
+  /** Returns null for a message that has no effect, and throws a Misfit for a dead letter. */
   RowData of(Message<byte[]> message, Partition partition) throws IOException {
     byte[] payload = message.getData();
     boolean tombstone = payload == null || payload.length == 0;
-    GenericRowData row = new GenericRowData(scan.type().getFieldCount());
-    int next = scan.paths().length;
+    List<Object> row = new ArrayList<>();
+    ZonedDateTime happened;
     try {
       Object record = tombstone ? null : payloads.read(payload, message.getSchemaVersion());
-      for (int i = 0; i < next; i++) {
-        row.setField(i, Values.convert(find(scan.paths()[i], record, message), scan.type().getTypeAt(i)));
+      for (List<String> path : scan.paths()) {
+        row.add(values.convert(find(path, record, message), scan.columns().parts.get(row.size())));
       }
-    } catch (Values.Misfit e) {
+      happened = eventTime == null ? null : (ZonedDateTime) eventTime.run(row);
+    } catch (Misfit e) {
       if (scan.failOnError()) {
         throw new IOException("cannot read " + message.getMessageId() + " of " + partition.topic + ": " + e.getMessage());
       }
-      return reject(message, e.getMessage());
+      throw new Misfit("undecodable", e.getMessage());
     }
-
-    long time = message.getPublishTime();
-    if (scan.time() >= 0) {
-      long watermark = partition.newest == Partition.NO_TIME ? Partition.NO_TIME : partition.newest - scan.delayMillis();
-      if (!row.isNullAt(scan.time())) {
-        time = row.getTimestamp(scan.time(), 3).getMillisecond();
-        if (time < watermark) {
-          return reject(message, "late");
-        }
-        if (time <= message.getPublishTime() + TOO_FAR_AHEAD_MILLIS) {
-          partition.newest = Math.max(partition.newest, time);
-        }
-      } else if (scan.key().length == 0 || scan.ordered()) {
-        // Flink needs a time. The query tests the column itself, which stays NULL.
-        time = Math.max(partition.newest, 0);
-      } else if (!tombstone) {
-        return reject(message, "no event time");
-      }
-      row.setField(next++, TimestampData.fromEpochMillis(time));
-    }
-
+    long time = eventTime == null ? message.getPublishTime() : timeOf(happened, message.getPublishTime(), tombstone, partition);
     String order = scan.ordered() ? order(partition, time) : "";
-    if (scan.key().length > 0) {
-      if (tombstone ? !message.hasKey() : lacksKey(row)) {
-        return tombstone ? null : reject(message, "no key");
-      }
-      if (scan.tracesKeys() && tombstone) {
-        order = restoreKey(row, partition, message.getKey());
-      } else if (scan.tracesKeys()) {
-        noteKey(row, partition, message.getKey(), order);
-      }
+    if (!scan.key().isEmpty() && tombstone) {
+      order = !message.hasKey() ? null : scan.tracesKeys() ? restoreKey(row, partition, message.getKey()) : order;
+    } else if (scan.key().stream().anyMatch(column -> row.get(column) == null)) {
+      throw Misfit.NO_KEY;
+    } else if (scan.tracesKeys()) {
+      noteKey(row, partition, message.getKey(), order);
     }
-    if (order != null && scan.ordered()) {
-      row.setField(next, StringData.fromString(order));
-    }
-    return order == null ? null : row;
+    return order == null ? null : toFlink(row, time, order);
   }
 
-  private RowData reject(Message<byte[]> message, String reason) throws IOException {
-    rejects.add(message, reason);
-    return null;
+  private long timeOf(ZonedDateTime happened, long published, boolean tombstone, Partition partition) {
+    if (happened == null) {
+      boolean isVersion = !scan.key().isEmpty() && !scan.ordered();
+      if (isVersion && !tombstone) {
+        throw Misfit.NO_EVENT_TIME;
+      }
+      // Flink needs a time. The query tests the column itself, which stays NULL.
+      return isVersion ? published : Math.max(partition.newest, 0);
+    }
+    long time = Times.millis(happened);
+    if (partition.newest != Partition.NO_TIME && time < partition.newest - scan.delayMillis()) {
+      throw Misfit.LATE;
+    }
+    if (time <= published + TOO_FAR_AHEAD_MILLIS) {
+      partition.newest = Math.max(partition.newest, time);
+    }
+    return time;
   }
 
-  private static Object find(String[] path, Object record, Message<byte[]> message) {
-    return switch (path[0]) {
+  private RowData toFlink(List<Object> values, long time, String order) {
+    List<Object> fields = new ArrayList<>();
+    for (Type column : scan.columns().parts) {
+      fields.add(column.toFlink(values.get(fields.size())));
+    }
+    if (eventTime != null) {
+      fields.add(TimestampData.fromEpochMillis(time));
+    }
+    if (scan.ordered()) {
+      fields.add(StringData.fromString(order));
+    }
+    return GenericRowData.of(fields.toArray());
+  }
+
+  private Object find(List<String> path, Object record, Message<byte[]> message) {
+    return switch (path.get(0)) {
       case "__key__" -> message.getKey();
-      case "__partition__" -> TopicName.getPartitionIndex(message.getTopicName());
-      case "__publish_time__" -> message.getPublishTime();
-      case "__event_time__" -> message.getEventTime() == 0 ? null : message.getEventTime();
+      case "__partition__" -> (Object) (long) TopicName.getPartitionIndex(message.getTopicName());
+      case "__publish_time__" -> Times.ofCount(message.getPublishTime(), 1000);
+      case "__event_time__" -> message.getEventTime() == 0 ? null : Times.ofCount(message.getEventTime(), 1000);
+      case "__sequence_id__" -> (Object) message.getSequenceId();
+      case "__producer_name__" -> message.getProducerName();
+      case "__raw__" -> message.getData();
       case "__tombstone__" -> record == null;
       case "__error__" -> null; // a message that has one gives no row
+      case "__unlisted__" -> false; // the columns are fixed
       default -> {
         for (String name : path) {
-          record = Values.member(record, name);
+          record = values.member(record, name);
         }
         yield record;
       }
@@ -101,20 +121,8 @@ record Rows(Scan scan, Payloads payloads, Rejects rejects) {
         + hex.toHexDigits(partition.last.ledger()) + hex.toHexDigits(partition.last.entry()) + hex.toHexDigits(partition.last.index() + 1);
   }
 
-  private boolean lacksKey(RowData row) {
-    for (int column : scan.key()) {
-      if (row.isNullAt(column)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private void noteKey(GenericRowData row, Partition partition, String messageKey, String order) {
-    List<String> key = new ArrayList<>(scan.key().length);
-    for (int column : scan.key()) {
-      key.add(row.getField(column).toString());
-    }
+  private void noteKey(List<Object> row, Partition partition, String messageKey, String order) {
+    List<String> key = scan.key().stream().map(column -> row.get(column).toString()).toList();
     partition.rows.remove(partition.messageKeys.remove(key));
     if (messageKey != null) {
       Partition.Written before = partition.rows.put(messageKey, new Partition.Written(key, order));
@@ -126,14 +134,14 @@ record Rows(Scan scan, Payloads payloads, Rejects rejects) {
   }
 
   /** Gives a tombstone the key of the row that it deletes. Returns a place right after that row, or null if there is none. */
-  private String restoreKey(GenericRowData row, Partition partition, String messageKey) {
+  private String restoreKey(List<Object> row, Partition partition, String messageKey) {
     Partition.Written deleted = partition.rows.remove(messageKey);
     if (deleted == null) {
       return null;
     }
     partition.messageKeys.remove(deleted.key());
-    for (int i = 0; i < scan.key().length; i++) {
-      row.setField(scan.key()[i], Values.convert(deleted.key().get(i), scan.type().getTypeAt(scan.key()[i])));
+    for (int i = 0; i < scan.key().size(); i++) {
+      row.set(scan.key().get(i), Casts.parse(deleted.key().get(i), scan.columns().parts.get(scan.key().get(i))));
     }
     return deleted.order() + "+";
   }

@@ -17,7 +17,6 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
-import org.apache.flink.table.types.logical.RowType;
 
 /**
  * The connector "pulsq". Only pulsq writes its options. The sources and sinks have ids of their own, so that a
@@ -31,7 +30,7 @@ public final class TopicFactory implements DynamicTableSourceFactory, DynamicTab
 
   @Override
   public Set<ConfigOption<?>> requiredOptions() {
-    return Set.of(ConfigOptions.key("url").stringType().noDefaultValue(), ConfigOptions.key("topic").stringType().noDefaultValue());
+    return Set.of(ConfigOptions.key("topic").stringType().noDefaultValue());
   }
 
   @Override
@@ -41,17 +40,14 @@ public final class TopicFactory implements DynamicTableSourceFactory, DynamicTab
 
   @Override
   public DynamicTableSource createDynamicTableSource(Context context) {
-    return new SourceTable(Scan.of(context.getCatalogTable().getOptions(), rowType(context)), context);
+    return new SourceTable(Scan.of(Settings.of(context.getConfiguration()), context.getCatalogTable().getOptions()), context);
   }
 
   @Override
   public DynamicTableSink createDynamicTableSink(Context context) {
-    TopicSink sink = TopicSink.of(context.getCatalogTable().getOptions(), rowType(context));
-    return new SinkTable(sink, context.getObjectIdentifier().getObjectName(), context.getPrimaryKeyIndexes().length > 0);
-  }
-
-  private static RowType rowType(Context context) {
-    return (RowType) context.getPhysicalRowDataType().getLogicalType();
+    boolean updates = context.getPrimaryKeyIndexes().length > 0;
+    TopicSink sink = TopicSink.of(Settings.of(context.getConfiguration()), context.getCatalogTable().getOptions(), updates);
+    return new SinkTable(sink, context.getObjectIdentifier().getObjectName());
   }
 
   private record SourceTable(Scan scan, org.apache.flink.table.factories.DynamicTableFactory.Context table)
@@ -92,16 +88,16 @@ public final class TopicFactory implements DynamicTableSourceFactory, DynamicTab
     }
   }
 
-  private record SinkTable(TopicSink sink, String name, boolean updates) implements DynamicTableSink {
+  private record SinkTable(TopicSink sink, String name) implements DynamicTableSink {
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
-      return updates ? ChangelogMode.upsert(false) : ChangelogMode.insertOnly();
+      return sink.updates() ? ChangelogMode.upsert(false) : ChangelogMode.insertOnly();
     }
 
     @Override
     public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
       return (DataStreamSinkProvider) (provider, rows) ->
-          rows.sinkTo(sink).name(sink.topic()).uid(name).setParallelism(rows.getParallelism());
+          rows.sinkTo(sink).name(sink.output().topic()).uid(name).setParallelism(rows.getParallelism());
     }
 
     @Override
@@ -111,7 +107,7 @@ public final class TopicFactory implements DynamicTableSourceFactory, DynamicTab
 
     @Override
     public String asSummaryString() {
-      return sink.topic();
+      return sink.output().topic();
     }
   }
 }

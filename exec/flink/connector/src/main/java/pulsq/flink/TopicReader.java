@@ -7,7 +7,9 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
@@ -19,6 +21,7 @@ final class TopicReader implements SourceReader<RowData, Partition> {
   private static final long TICK_MILLIS = 200;
 
   private final Scan scan;
+  private final SourceReaderContext context;
   private final Client client;
   private final Rejects rejects;
   private final Rows rows;
@@ -28,12 +31,15 @@ final class TopicReader implements SourceReader<RowData, Partition> {
   private volatile CompletableFuture<Void> available = CompletableFuture.completedFuture(null);
   private boolean assigned;
   private long nextTick;
+  /** The task's watermark, and the time that the job's clock last gave. */
+  private long emitted = Partition.NO_TIME, quietTime = Partition.NO_TIME;
 
   TopicReader(Scan scan, SourceReaderContext context) {
     this.scan = scan;
-    client = Client.open(scan.url(), false);
-    rejects = new Rejects(client, scan, context.metricGroup().getNumRecordsInErrorsCounter());
-    rows = new Rows(scan, new Payloads(client, scan.topic()), rejects);
+    this.context = context;
+    client = Client.open(scan.settings(), false);
+    rejects = new Rejects(scan.settings(), scan.topic(), scan.subscription());
+    rows = new Rows(scan, new Payloads(client, scan.topic()));
   }
 
   @Override
@@ -41,19 +47,18 @@ final class TopicReader implements SourceReader<RowData, Partition> {
 
   @Override
   public InputStatus pollNext(ReaderOutput<RowData> output) throws Exception {
+    if (!assigned) {
+      return InputStatus.NOTHING_AVAILABLE;
+    }
     while (!unopened.isEmpty()) {
-      Partition partition = unopened.remove(0);
-      Feed feed = new Feed(scan, partition, output.createOutputForSplit(partition.splitId()), this::wake);
+      Feed feed = new Feed(scan, unopened.remove(0), rejects, this::wake);
       feeds.add(feed);
       feed.open(client);
     }
     long now = System.currentTimeMillis();
-    if (now >= nextTick && scan.time() >= 0) {
+    if (now >= nextTick && scan.time() != null) {
       nextTick = now + TICK_MILLIS;
-      feeds.forEach(feed -> feed.tick(now));
-      if (assigned && feeds.isEmpty()) {
-        output.markIdle();
-      }
+      advance(output, now);
     }
     Feed chosen = null;
     for (Feed feed : feeds) {
@@ -66,11 +71,39 @@ final class TopicReader implements SourceReader<RowData, Partition> {
       return InputStatus.NOTHING_AVAILABLE;
     }
     Message<byte[]> message = chosen.take(now);
-    RowData row = message == null ? null : rows.of(message, chosen.partition);
+    RowData row = null;
+    try {
+      row = message == null ? null : rows.of(message, chosen.partition);
+    } catch (Misfit why) {
+      context.metricGroup().getNumRecordsInErrorsCounter().inc();
+      rejects.add(message, why);
+    }
     if (row != null) {
-      chosen.output.collect(row);
+      output.collect(row);
     }
     return InputStatus.MORE_AVAILABLE;
+  }
+
+  /** Emits the least watermark of the partitions that are not quiet or, if there are none, the job's time. */
+  private void advance(ReaderOutput<RowData> output, long now) {
+    long least = Clock.QUIET, greatest = emitted;
+    for (Feed feed : feeds) {
+      least = feed.isQuiet(now) ? least : Math.min(least, feed.watermark());
+      greatest = Math.max(greatest, feed.watermark());
+    }
+    long watermark = least == Clock.QUIET ? quietTime : least;
+    if (watermark > emitted) {
+      emitted = watermark;
+      feeds.forEach(feed -> feed.partition.closed = watermark);
+      output.emitWatermark(new Watermark(watermark));
+    }
+    context.sendSourceEventToCoordinator(new Clock.Report(least, greatest, emitted));
+  }
+
+  @Override
+  public void handleSourceEvents(SourceEvent event) {
+    quietTime = ((Clock.Time) event).watermark();
+    wake();
   }
 
   private void wake() {
@@ -82,7 +115,7 @@ final class TopicReader implements SourceReader<RowData, Partition> {
     if (available.isDone()) {
       available = new CompletableFuture<Void>().completeOnTimeout(null, TICK_MILLIS, TimeUnit.MILLISECONDS);
     }
-    if (!unopened.isEmpty() || feeds.stream().anyMatch(Feed::isReady)) {
+    if (assigned && !unopened.isEmpty() || feeds.stream().anyMatch(Feed::isReady)) {
       wake();
     }
     return available;
@@ -97,6 +130,7 @@ final class TopicReader implements SourceReader<RowData, Partition> {
   @Override
   public void notifyNoMoreSplits() {
     assigned = true;
+    wake();
   }
 
   @Override
@@ -106,7 +140,7 @@ final class TopicReader implements SourceReader<RowData, Partition> {
     Map<Feed, Partition.Position> positions = new HashMap<>();
     for (Feed feed : feeds) {
       state.add(feed.partition);
-      positions.put(feed, feed.partition.last);
+      positions.put(feed, feed.partition.resumesAt());
     }
     checkpoints.put(checkpoint, positions);
     return state;

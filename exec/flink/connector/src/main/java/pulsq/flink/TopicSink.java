@@ -1,9 +1,11 @@
 package pulsq.flink;
 
 import java.io.IOException;
+import java.io.Serializable;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.api.connector.sink2.Sink;
@@ -12,16 +14,25 @@ import org.apache.flink.api.connector.sink2.SupportsWriterState;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.pulsar.client.api.transaction.TransactionCoordinatorClientException.TransactionNotFoundException;
+import org.apache.pulsar.client.api.transaction.Transaction;
 import org.apache.pulsar.client.api.transaction.TxnID;
 
-/** Writes rows to a topic. If it is transactional, each checkpoint's rows are one transaction, committed after it. */
-record TopicSink(String url, String topic, String schema, RowType type, boolean transactional)
-    implements Sink<RowData>, SupportsCommitter<TxnID>, SupportsWriterState<RowData, TxnID> {
+/**
+ * Writes rows to a topic. If it is transactional, each checkpoint's rows are one transaction, committed after it.
+ *
+ * @param row has the output's columns, then perhaps the message's event time and its key
+ * @param source and subscription name the dead letters of rows that the topic cannot hold
+ */
+record TopicSink(Settings settings, Output output, Type row, boolean updates, boolean transactional, String source, String subscription)
+    implements Sink<RowData>, SupportsCommitter<Serializable>, SupportsWriterState<RowData, TxnID> {
 
-  static TopicSink of(Map<String, String> options, RowType type) {
-    return new TopicSink(options.get("url"), options.get("topic"), options.get("schema"), type, options.get("delivery").equals("exactly_once"));
+  static TopicSink of(Settings settings, Map<String, String> options, boolean updates) {
+    return new TopicSink(settings, Output.of(options::get), new Type(Json.parse(options.get("row"))), updates,
+        options.get("delivery").equals("exactly_once"), options.get("source"), options.get("subscription"));
+  }
+
+  Transaction begin(Client client) {
+    return client.pulsar.newTransaction().withTransactionTimeout(settings.transactionMillis(), TimeUnit.MILLISECONDS).build().join();
   }
 
   @Override
@@ -31,7 +42,7 @@ record TopicSink(String url, String topic, String schema, RowType type, boolean 
 
   @Override
   public TopicWriter restoreWriter(WriterInitContext context, Collection<TxnID> abandoned) throws IOException {
-    TopicWriter writer = new TopicWriter(this);
+    TopicWriter writer = new TopicWriter(this, context);
     try {
       writer.open(abandoned);
     } catch (IOException | RuntimeException e) {
@@ -42,29 +53,12 @@ record TopicSink(String url, String topic, String schema, RowType type, boolean 
   }
 
   @Override
-  public Committer<TxnID> createCommitter(CommitterInitContext context) {
-    Client client = Client.open(url, transactional);
-    return new Committer<>() {
-      @Override
-      public void commit(Collection<CommitRequest<TxnID>> requests) throws IOException {
-        for (CommitRequest<TxnID> request : requests) {
-          try {
-            client.pulsar.getTcClient().commit(request.getCommittable());
-          } catch (TransactionNotFoundException e) {
-            request.signalAlreadyCommitted(); // Pulsar forgets a transaction once it has ended
-          }
-        }
-      }
-
-      @Override
-      public void close() {
-        client.close();
-      }
-    };
+  public Committer<Serializable> createCommitter(CommitterInitContext context) {
+    return new TopicCommitter(this, context);
   }
 
   @Override
-  public SimpleVersionedSerializer<TxnID> getCommittableSerializer() {
+  public SimpleVersionedSerializer<Serializable> getCommittableSerializer() {
     return new StateSerializer<>();
   }
 

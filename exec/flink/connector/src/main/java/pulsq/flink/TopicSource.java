@@ -4,8 +4,10 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
@@ -17,8 +19,8 @@ import org.apache.flink.table.data.RowData;
 record TopicSource(Scan scan) implements Source<RowData, Partition, TopicSource.Found> {
   private static final long DISCOVERY_MILLIS = 10_000;
 
-  /** The partitions seen so far, and those of them that no reader has. */
-  record Found(HashSet<String> names, ArrayList<Partition> unassigned) implements Serializable {}
+  /** The partitions seen so far, those of them that no reader has, and the watermark, if any, at which a new one starts. */
+  record Found(HashSet<String> names, ArrayList<Partition> unassigned, Long reached) implements Serializable {}
 
   @Override
   public Boundedness getBoundedness() {
@@ -32,12 +34,12 @@ record TopicSource(Scan scan) implements Source<RowData, Partition, TopicSource.
 
   @Override
   public SplitEnumerator<Partition, Found> createEnumerator(SplitEnumeratorContext<Partition> context) {
-    return restoreEnumerator(context, new Found(new HashSet<>(), new ArrayList<>()));
+    return restoreEnumerator(context, new Found(new HashSet<>(), new ArrayList<>(), null));
   }
 
   @Override
   public SplitEnumerator<Partition, Found> restoreEnumerator(SplitEnumeratorContext<Partition> context, Found found) {
-    return new Enumerator(scan, context, found, Client.open(scan.url(), false));
+    return new Enumerator(scan, context, found);
   }
 
   @Override
@@ -50,8 +52,23 @@ record TopicSource(Scan scan) implements Source<RowData, Partition, TopicSource.
     return new StateSerializer<>();
   }
 
-  private record Enumerator(Scan scan, SplitEnumeratorContext<Partition> context, Found found, Client client)
-      implements SplitEnumerator<Partition, Found> {
+  private static final class Enumerator implements SplitEnumerator<Partition, Found> {
+    private final Scan scan;
+    private final SplitEnumeratorContext<Partition> context;
+    private final Client client;
+    /** Null if the scan has no event time. */
+    private final Clock clock;
+    private Found found;
+
+    Enumerator(Scan scan, SplitEnumeratorContext<Partition> context, Found found) {
+      this.scan = scan;
+      this.context = context;
+      this.found = found;
+      client = Client.open(scan.settings(), false);
+      String job = context.metricGroup().getAllVariables().get("<job_id>");
+      clock = scan.time() == null ? null : Clock.join(Objects.requireNonNull(job), this, context.currentParallelism());
+    }
+
     @Override
     public void start() {
       add(list());
@@ -69,7 +86,7 @@ record TopicSource(Scan scan) implements Source<RowData, Partition, TopicSource.
     private void add(List<String> names) {
       for (int i = 0; i < names.size(); i++) {
         if (found.names.add(names.get(i))) {
-          found.unassigned.add(new Partition(names.get(i), i));
+          found.unassigned.add(new Partition(names.get(i), i, found.reached));
         }
       }
       assign();
@@ -89,13 +106,25 @@ record TopicSource(Scan scan) implements Source<RowData, Partition, TopicSource.
     @Override
     public void addReader(int reader) {
       assign();
-      // Only now may a reader with no partition stop holding time back.
+      // Only now does the reader know all the partitions that hold its time back.
       context.signalNoMoreSplits(reader);
     }
 
     @Override
     public void addSplitsBack(List<Partition> partitions, int reader) {
       found.unassigned.addAll(partitions);
+      if (clock != null) {
+        clock.forget(this, reader);
+      }
+    }
+
+    @Override
+    public void handleSourceEvent(int reader, SourceEvent event) {
+      Clock.Report report = (Clock.Report) event;
+      long time = clock.note(this, reader, report);
+      if (report.least() == Clock.QUIET && time > report.emitted() && context.registeredReaders().containsKey(reader)) {
+        context.sendEventToSourceReader(reader, new Clock.Time(time));
+      }
     }
 
     @Override
@@ -103,11 +132,17 @@ record TopicSource(Scan scan) implements Source<RowData, Partition, TopicSource.
 
     @Override
     public Found snapshotState(long checkpoint) {
+      if (clock != null && clock.reached(this) != Partition.NO_TIME) {
+        found = new Found(found.names, found.unassigned, clock.reached(this));
+      }
       return found;
     }
 
     @Override
     public void close() {
+      if (clock != null) {
+        clock.leave(this);
+      }
       client.close();
     }
   }

@@ -1,148 +1,119 @@
 package pulsq.flink;
 
-import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.DateTimeException;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
-import java.time.format.DateTimeFormatter;
-import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import org.apache.flink.table.data.DecimalData;
-import org.apache.flink.table.data.GenericArrayData;
-import org.apache.flink.table.data.GenericMapData;
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.StringData;
-import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.table.types.logical.DecimalType;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.types.logical.TimestampType;
+import java.util.stream.IntStream;
 
-/** Converts decoded values to the types of Flink's columns. */
-final class Values {
-  /** Past this exponent a number fits no exact type, and rounding it would take very long. */
-  private static final int MAX_EXPONENT = 400;
-
-  /** Says that a message cannot be read as its table's columns. */
-  static final class Misfit extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
-    Misfit(String reason) {
-      super(reason, null, false, false);
-    }
-  }
-
-  private Values() {}
-
-  /** Returns an object's member, whatever the case of its name, or null. */
-  static Object member(Object object, String name) {
-    if (object == null) {
+/**
+ * Converts what Payloads gives to the plain values of columns. A declared type takes whatever has a plain meaning. An inferred
+ * one takes only what was written as that type, and so never rounds.
+ */
+record Values(boolean inferred) {
+  /** Returns an object's member, or null. A declared name matches in any case. */
+  Object member(Object object, String name) {
+    if (object == null || object instanceof Json json && json.isNull()) {
       return null;
+    }
+    if (object instanceof Json json && json.isObject()) {
+      int at = json.keys().lastIndexOf(name);
+      for (int i = json.keys().size() - 1; at < 0 && i >= 0 && !inferred; i--) {
+        at = name.equalsIgnoreCase(json.keys().get(i)) ? i : -1;
+      }
+      return at < 0 ? null : json.items().get(at);
     }
     if (!(object instanceof Map<?, ?> map)) {
       throw new Misfit("the value that should hold " + name + " is not an object");
     }
-    if (map.containsKey(name)) {
-      return map.get(name);
-    }
-    for (var entry : map.entrySet()) {
-      if (name.equalsIgnoreCase((String) entry.getKey())) {
-        return entry.getValue();
-      }
-    }
-    return null;
+    return map.get(map.containsKey(name) ? name : map.keySet().stream().filter(key -> name.equalsIgnoreCase((String) key)).findFirst().orElse(null));
   }
 
-  static Object convert(Object value, LogicalType type) {
+  Object convert(Object value, Type type) {
     try {
-      return value == null ? null : convertPresent(value, type);
-    } catch (ArithmeticException | ClassCastException | DateTimeException | IllegalArgumentException | IOException e) {
-      throw new Misfit(String.format("%.60s is not a %s", value, type.asSummaryString()));
+      return value == null || value instanceof Json json && json.isNull() ? null : convertPresent(value, type);
+    } catch (ArithmeticException | ClassCastException | DateTimeException | IllegalArgumentException e) {
+      throw new Misfit(String.format("%.60s is not a %s", value, type));
     }
   }
 
-  private static Object convertPresent(Object value, LogicalType type) throws IOException {
-    return switch (type.getTypeRoot()) {
-      case BOOLEAN -> bool(value);
-      case TINYINT -> number(value).byteValueExact();
-      case SMALLINT -> number(value).shortValueExact();
-      case INTEGER -> value instanceof Integer ? value : (Object) number(value).intValueExact();
-      case BIGINT -> value instanceof Long ? value : (Object) number(value).longValueExact();
-      case FLOAT -> value instanceof Number n ? n.floatValue() : Float.parseFloat((String) value);
-      case DOUBLE -> value instanceof Number n ? n.doubleValue() : Double.parseDouble((String) value);
-      case DECIMAL -> decimal(number(value), (DecimalType) type);
-      case VARCHAR -> StringData.fromString(value instanceof String text ? text : Payloads.JSON.writeValueAsString(value));
-      case VARBINARY -> value instanceof String text ? Base64.getDecoder().decode(text) : (byte[]) value;
-      case DATE -> value instanceof Number ? number(value).intValueExact() : (int) LocalDate.parse(value.toString()).toEpochDay();
-      case TIMESTAMP_WITHOUT_TIME_ZONE -> timestamp(value, ((TimestampType) type).getPrecision());
-      case ARRAY -> new GenericArrayData(((List<?>) value).stream().map(item -> convert(item, type.getChildren().get(0))).toArray());
-      case MAP -> {
-        Map<Object, Object> map = new LinkedHashMap<>();
-        ((Map<?, ?>) value).forEach((key, item) -> map.put(StringData.fromString((String) key), convert(item, type.getChildren().get(1))));
-        yield new GenericMapData(map);
-      }
-      case ROW -> GenericRowData.of(((RowType) type).getFields().stream().map(f -> convert(member(value, f.getName()), f.getType())).toArray());
-      default -> throw new IllegalStateException(type + " is not supported");
-    };
+  private Object convertPresent(Object value, Type type) {
+    switch (type.kind) {
+      case ROW:
+        return IntStream.range(0, type.parts.size()).mapToObj(i -> convert(member(value, type.names.get(i)), type.parts.get(i))).toList();
+      case ARRAY:
+        return (value instanceof Json json && json.isArray() ? json.items() : (List<?>) value).stream().map(item -> convert(item, type.element())).toList();
+      case MAP:
+        Map<Object, Object> map = new LinkedHashMap<>(value instanceof Json json && json.isObject() ? json.members() : (Map<?, ?>) value);
+        map.replaceAll((key, item) -> convert(item, type.element()));
+        return map;
+      default:
+        return value instanceof Json json ? fromJson(json, type) : fromTyped(value, type);
+    }
   }
 
-  private static boolean bool(Object value) {
-    return switch (value.toString().toLowerCase(Locale.ROOT)) {
-      case "true", "t", "1" -> true;
-      case "false", "f", "0" -> false;
-      default -> throw new IllegalArgumentException();
-    };
+  /** Takes a value from Avro, or from a message's metadata. */
+  private static Object fromTyped(Object value, Type type) {
+    if (value instanceof ZonedDateTime time) {
+      require(type.isTimestamp() || type.kind == Type.Kind.DATE);
+      return Times.fit(time, type);
+    } else if (value instanceof Long n && type.isInteger()) {
+      return Numbers.fit(n, type);
+    } else if (value instanceof Double x && type.isFloat()) {
+      return Numbers.narrow(x, type);
+    } else if (type.kind == Type.Kind.VARBINARY && value instanceof byte[] || type.kind == Type.Kind.VARCHAR && value instanceof String) {
+      return value;
+    }
+    require(value instanceof Number || value instanceof String || value instanceof Boolean);
+    return new Values(false).fromText(value.toString(), value instanceof String, type);
   }
 
-  private static BigDecimal number(Object value) {
-    if (value instanceof Integer || value instanceof Long) {
-      return BigDecimal.valueOf(((Number) value).longValue());
+  private Object fromJson(Json json, Type type) {
+    if (type.kind == Type.Kind.JSON || type.kind == Type.Kind.VARCHAR && !json.isString() && !inferred) {
+      return json.toString();
     }
-    BigDecimal number = value instanceof BigDecimal exact ? exact : new BigDecimal(value.toString());
-    if (Math.abs(number.scale()) > MAX_EXPONENT) {
-      throw new ArithmeticException();
-    }
-    return number;
+    require(json.text() != null && (json.token().isBoolean() ? type.kind == Type.Kind.BOOLEAN
+        : !inferred || (json.isString() ? type.kind == Type.Kind.VARCHAR || type.isTimestamp() : type.isNumber())));
+    return fromText(json.text(), json.isString(), type);
   }
 
-  private static DecimalData decimal(BigDecimal number, DecimalType type) {
-    DecimalData rounded = DecimalData.fromBigDecimal(number, type.getPrecision(), type.getScale());
-    if (rounded == null) {
-      throw new ArithmeticException();
+  private Object fromText(String text, boolean quoted, Type type) {
+    if (type.isTimestamp()) {
+      return timestamp(text, type);
+    } else if (type.isFloat()) {
+      double x = Numbers.parseFloat(text, type);
+      require(!Double.isInfinite(x) || text.endsWith("Infinity"));
+      return x;
+    } else if (type.isNumber()) {
+      BigDecimal number = Numbers.parseDecimal(text);
+      return Numbers.fit(inferred || type.isInteger() ? number.setScale(type.scale, RoundingMode.UNNECESSARY) : number, type);
+    } else if (type.kind == Type.Kind.DATE && !quoted) {
+      return Times.fit(Times.ofDay(Long.parseLong(text)), type);
     }
-    return rounded;
+    require(quoted || type.kind != Type.Kind.VARBINARY);
+    return Casts.parse(text, type);
   }
 
   /** A whole number counts seconds, milliseconds or microseconds, as the precision needs. One with a fraction counts seconds. */
-  private static TimestampData timestamp(Object value, int precision) {
-    LocalDateTime time;
-    if (value instanceof LocalDateTime known) {
-      time = known;
-    } else if (value instanceof LocalDate date) {
-      time = date.atStartOfDay();
-    } else if (value instanceof String text && text.indexOf('-') > 0) {
-      time = parse(text);
-    } else if (value instanceof BigDecimal || number(value).scale() != 0) {
-      time = Payloads.time(number(value).movePointRight(9).setScale(0, RoundingMode.HALF_UP).longValueExact(), 1_000_000_000);
-    } else {
-      time = Payloads.time(number(value).longValueExact(), precision == 0 ? 1 : precision <= 3 ? 1_000 : 1_000_000);
+  private ZonedDateTime timestamp(String text, Type type) {
+    TimeText.Written written = TimeText.parse(text);
+    boolean zoned = type.kind == Type.Kind.TIMESTAMPTZ;
+    require(!inferred || written != null && written.hasTime() && written.digits() <= type.precision && (zoned || written.zone() == null));
+    if (written != null) {
+      return Times.fit(zoned ? written.zoned() : written.zoned().withZoneSameInstant(ZoneOffset.UTC), type);
+    } else if (Casts.isInteger(text)) {
+      return Times.fit(Times.ofCount(Long.parseLong(text), type.precision == 0 ? 1 : type.precision <= 3 ? 1_000 : 1_000_000), type);
     }
-    long tick = (long) Math.pow(10, 9 - precision);
-    return TimestampData.fromLocalDateTime(time.withNano(0).plusNanos((time.getNano() + tick / 2) / tick * tick));
+    return Times.fit(Times.ofCount(Numbers.parseDecimal(text).movePointRight(9).setScale(0, RoundingMode.HALF_UP).longValueExact(), 1_000_000_000), type);
   }
 
-  private static LocalDateTime parse(String text) {
-    if (text.indexOf(':') < 0) {
-      return LocalDate.parse(text).atStartOfDay();
+  private static void require(boolean fits) {
+    if (!fits) {
+      throw new IllegalArgumentException();
     }
-    var parsed = DateTimeFormatter.ISO_DATE_TIME.parseBest(text.replace(' ', 'T'), ZonedDateTime::from, LocalDateTime::from);
-    return parsed instanceof ZonedDateTime zoned ? LocalDateTime.ofInstant(zoned.toInstant(), ZoneOffset.UTC) : (LocalDateTime) parsed;
   }
 }
