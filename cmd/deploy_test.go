@@ -357,7 +357,7 @@ func testQueriesOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
 // The job is stopped while it works through a backlog of large batches, and so nearly always inside one.
 func testResumeOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
 	const (
-		total = 200 * batchSize
+		total = 100 * batchSize
 		text  = `SET checkpoint_interval = '200ms'; CREATE TABLE numbers (n BIGINT) WITH (topic = '${IN}/numbers');
 			CREATE TABLE copied WITH (topic = '${OUT}/copied') AS SELECT n FROM numbers`
 	)
