@@ -10,8 +10,8 @@ import (
 	"github.com/pulsq/pulsq/internal/usererr"
 )
 
-// minDirectEntries is the least history that repays asking the broker where its ledgers are.
-const minDirectEntries = 64
+// A history with this many entries, or this many bytes, repays turning to the bookies.
+const minDirectEntries, minDirectBytes = 64, 1 << 20
 
 // compactionCursor is the subscription with which the broker compacts a topic.
 const compactionCursor = "__compaction"
@@ -53,8 +53,8 @@ func (c *cursor) startDirect(ctx context.Context) (*block, error) {
 	client := c.cluster.requiredBookies
 	if !c.requireBookies {
 		client = c.cluster.bookies
-		remaining, _ := c.ledgers.between(c.next, c.end.Next())
-		if remaining < minDirectEntries || client.OutOfReach() {
+		entries, bytes := c.ledgers.between(c.next, c.end.Next())
+		if entries < minDirectEntries && bytes < minDirectBytes || client.OutOfReach() {
 			return nil, errBrokerOnly
 		}
 	}
