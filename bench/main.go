@@ -30,6 +30,7 @@ var suites = []suite{
 	{"analytics", "grouping, joins, windows and functions on JSON lines, against DuckDB", runAnalytics},
 	{"wide", "every format, function family, join, window, output form, connector and interface, on awkward inputs at two sizes", runWide},
 	{"topics", "reading Pulsar topics, against pulsar-client-go's Reader, Pulsar SQL and Flink", runTopics},
+	{"widetopics", "every schema type and compression, large and unbatched messages, 64 partitions and 10,000 topics, at two sizes", runWideTopics},
 	{"live", "following topics: latency beside a bare Reader, idle CPU, and the memory of a windowed join", runLive},
 	{"pipeline", "topic to topic against a Reader and Producer loop, the cost of checkpoints with and without state, and restoring state", runPipeline},
 	{"server", "pulsq serve through the JDBC driver, against Trino", runServer},

@@ -24,7 +24,7 @@ func (t orderTopic) name() string {
 
 // count is the query that every contender answers.
 func (t orderTopic) count() string {
-	return "SELECT count(*) AS n FROM " + t.name() + " WHERE total > 100"
+	return "SELECT count(*) AS n FROM " + t.name() + " WHERE " + t.encoding.overHundred()
 }
 
 // topicBench runs comparisons on one cluster. Each loads the topics that it needs.

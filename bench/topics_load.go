@@ -59,25 +59,29 @@ func (b topicBench) drop(topic string) {
 	_ = b.cluster.Admin(http.MethodDelete, adminPath(topic)+"/partitions?force=true", nil, nil)
 }
 
+// batchesOf500 returns the options of a producer that fills its batches.
+func batchesOf500(topic string) pulsar.ProducerOptions {
+	return pulsar.ProducerOptions{Topic: topic, BatchingMaxMessages: 500, BatchingMaxSize: 1 << 20, BatchingMaxPublishDelay: time.Second}
+}
+
 func (b topicBench) publish(t orderTopic) error {
-	options := pulsar.ProducerOptions{
-		Topic: t.name(), DisableBatching: !t.batched, BatchingMaxMessages: 500, BatchingMaxSize: 1 << 20, BatchingMaxPublishDelay: time.Second,
-	}
+	options := batchesOf500(t.name())
+	options.DisableBatching = !t.batched
 	if t.encoding != jsonEncoding {
 		options.CompressionType = pulsar.LZ4
 	}
-	p, err := b.newPublisher(t.encoding, options)
+	_, err := b.publishOrders(t.encoding, options, t.rows, "")
+	return err
+}
+
+// publishOrders is sendOrders through a new publisher.
+func (b topicBench) publishOrders(e encoding, options pulsar.ProducerOptions, rows int, padding string) (int, error) {
+	p, err := b.newPublisher(e, options)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer p.client.Close()
-	random := rand.New(rand.NewPCG(1, 2))
-	for i := range t.rows {
-		if err := p.send(newOrder(random, i, t.rows)); err != nil {
-			return err
-		}
-	}
-	return p.flush()
+	return p.sendOrders(rand.New(rand.NewPCG(1, 2)), rows, padding)
 }
 
 // publisher sends orders without waiting for receipts. Closing its client ends it.
@@ -89,20 +93,42 @@ type publisher struct {
 	failure  atomic.Pointer[error]
 }
 
-func (b topicBench) newPublisher(e encoding, options pulsar.ProducerOptions) (_ *publisher, err error) {
-	p := &publisher{bench: b.bench}
+// newPublisher returns a publisher with a client of its own.
+func (b topicBench) newPublisher(e encoding, options pulsar.ProducerOptions) (*publisher, error) {
+	client, err := b.client()
+	if err != nil {
+		return nil, err
+	}
+	options.MaxPendingMessages = 20_000
+	p, err := b.publisherOn(client, e, options)
+	if err != nil {
+		client.Close()
+	}
+	return p, err
+}
+
+func (b topicBench) publisherOn(client pulsar.Client, e encoding, options pulsar.ProducerOptions) (_ *publisher, err error) {
+	p := &publisher{bench: b.bench, client: client}
 	if options.Schema, p.encode, err = e.codec(); err != nil {
 		return nil, err
 	}
-	if p.client, err = b.client(); err != nil {
-		return nil, err
+	options.SendTimeout = -1
+	p.producer, err = client.CreateProducer(options)
+	return p, err
+}
+
+// sendOrders publishes orders whose notes end in padding, and returns how many have a total over 100.
+func (p *publisher) sendOrders(random *rand.Rand, rows int, padding string) (overHundred int, _ error) {
+	for i := range rows {
+		o := newOrder(random, i, rows)
+		if o.note += padding; o.cents > 10_000 {
+			overHundred++
+		}
+		if err := p.send(o); err != nil {
+			return 0, err
+		}
 	}
-	options.MaxPendingMessages, options.SendTimeout = 20_000, -1
-	if p.producer, err = p.client.CreateProducer(options); err != nil {
-		p.client.Close()
-		return nil, err
-	}
-	return p, nil
+	return overHundred, p.flush()
 }
 
 // send returns the failure of any earlier message too.

@@ -2,6 +2,8 @@
 // over 100, with pulsar-client-go's Reader on each partition and a library decoder.
 //
 //	readerloop URL TOPIC [AVRO_SCHEMA]
+//
+// A TOPIC that begins with @ is a file that lists topics with no partitions. They are read 64 at a time.
 package main
 
 import (
@@ -10,6 +12,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"strings"
 	"sync/atomic"
 
 	"github.com/apache/pulsar-client-go/pulsar"
@@ -54,15 +57,16 @@ func run(url, topic string, avroSchema []string) (int64, error) {
 		return 0, err
 	}
 	defer client.Close()
-	partitions, err := client.TopicPartitions(topic)
+	partitions, queue, err := partitionsOf(client, topic)
 	if err != nil {
 		return 0, err
 	}
 	var total atomic.Int64
 	var readers errgroup.Group
+	readers.SetLimit(64)
 	for _, partition := range partitions {
 		readers.Go(func() error {
-			count, err := countPartition(client, partition, decode)
+			count, err := countPartition(client, partition, queue, decode)
 			total.Add(count)
 			return err
 		})
@@ -71,8 +75,18 @@ func run(url, topic string, avroSchema []string) (int64, error) {
 	return total.Load(), err
 }
 
-func countPartition(client pulsar.Client, partition string, decode decoder) (count int64, err error) {
-	reader, err := client.CreateReader(pulsar.ReaderOptions{Topic: partition, StartMessageID: pulsar.EarliestMessageID(), ReceiverQueueSize: 50_000})
+// partitionsOf also returns the size of a Reader's queue that suits them: 0 is the client's default.
+func partitionsOf(client pulsar.Client, topic string) (partitions []string, queue int, err error) {
+	if path, listed := strings.CutPrefix(topic, "@"); listed {
+		list, err := os.ReadFile(path)
+		return strings.Fields(string(list)), 0, err
+	}
+	partitions, err = client.TopicPartitions(topic)
+	return partitions, 50_000, err
+}
+
+func countPartition(client pulsar.Client, partition string, queue int, decode decoder) (count int64, err error) {
+	reader, err := client.CreateReader(pulsar.ReaderOptions{Topic: partition, StartMessageID: pulsar.EarliestMessageID(), ReceiverQueueSize: queue})
 	if err != nil {
 		return 0, err
 	}
