@@ -45,7 +45,7 @@ var wideCases = slices.Concat(formatCases(), doorCases(), []wideCase{
 	own("text: split and join", "SELECT max(array_join(split(note, ' '), '-')), max(concat_ws('/', status, country, customer)) FROM $orders"),
 	own("text: split to a map", "SELECT max(split_to_map(url, '?', ':')['https']) FROM (SELECT url || ':' AS url FROM $orders)"),
 	own("text: translate, non-ASCII", "SELECT max(translate(note, 'ßöé', 'soe')) FROM $foreign"),
-	own("text: normalize, non-ASCII", "SELECT max(normalize(note, NFD)) FROM $foreign"),
+	own("text: normalize, non-ASCII", "SELECT max(normalize(note, NFD)) FROM $foreign").because("golang.org/x/text rebuilds each sequence that changes"),
 	own("text: URL escapes, non-ASCII", "SELECT max(url_decode(url_encode(note))) FROM $foreign"),
 	own("bytes: encodings", "SELECT max(from_base64(to_base64(to_utf8(note)))), max(from_hex(to_hex(to_big_endian_64(id)))) FROM $orders"),
 	own("bytes: checksums", "SELECT max(xxhash64(to_utf8(note))), max(crc32(to_utf8(url))), max(md5(to_utf8(customer))) FROM $orders"),
@@ -70,7 +70,7 @@ var wideCases = slices.Concat(formatCases(), doorCases(), []wideCase{
 	own("general: TRY of failing casts", "SELECT count(TRY(CAST(name AS BIGINT))), count(TRY(n / hot)), count(coalesce(nullif(hot, 0), greatest(n, other))) FROM $keys"),
 	own("general: SQL function", "CREATE FUNCTION label(a VARCHAR, n BIGINT) RETURNS VARCHAR RETURN if(n > 4, upper(a), a); SELECT max(label(note, quantity)) FROM $orders"),
 	own("general: JavaScript function", "CREATE FUNCTION label(a VARCHAR, n BIGINT) RETURNS VARCHAR LANGUAGE JAVASCRIPT AS $$ return n > 4 ? a.toUpperCase() : a $$; "+
-		"SELECT max(label(note, quantity)) FROM $orders").because("an interpreter runs each call"),
+		"SELECT max(label(note, quantity)) FROM $orders"),
 	{
 		title: "times: format", sql: "SELECT max(date_format(t, '%Y-%m-%d %H:%i')) AS a FROM " + timedOrders + " AS o",
 		duckDB: "SELECT max(strftime(t, '%Y-%m-%d %H:%M')) AS a FROM " + timedOrders + " AS o",
@@ -106,7 +106,8 @@ var wideCases = slices.Concat(formatCases(), doorCases(), []wideCase{
 	own("group: sketches", "SELECT hot, approx_distinct(name), approx_percentile(x, 0.9) FROM $keys GROUP BY hot"),
 	{title: "group: ordered arrays", sql: "SELECT hot, array_agg(id ORDER BY name) AS a FROM $keys GROUP BY hot"},
 	own("group: maps and lists", "SELECT country, cardinality(histogram(customer)), cardinality(map_agg(id, status)), length(listagg(status, ',') WITHIN GROUP (ORDER BY id)) FROM $orders GROUP BY 1"),
-	own("group: past memory_limit", "SELECT count(*), sum(s) FROM (SELECT name, sum(n) AS s FROM $millions GROUP BY name)", "--set", "memory_limit=16MB"),
+	own("group: past memory_limit", "SELECT count(*), sum(s) FROM (SELECT name, sum(n) AS s FROM $millions GROUP BY name)", "--set", "memory_limit=16MB").
+		because("only the large input spills to disk"),
 	own("sort: past memory_limit", "SELECT id, url FROM $orders ORDER BY note", "--set", "memory_limit=4MB"),
 	own("join: past memory_limit", "SELECT sum(a.n * b.n) FROM $keys AS a JOIN $keys AS b ON a.other = b.id", "--set", "memory_limit=4MB"),
 	{title: "group: cube", sql: "SELECT country, status, gift, sum(quantity) AS a FROM $orders GROUP BY CUBE (country, status, gift)"},
@@ -150,7 +151,7 @@ var wideCases = slices.Concat(formatCases(), doorCases(), []wideCase{
 	followed("millions of keys", "SELECT name, sum(n) FROM $millions GROUP BY name"),
 	followed("every change to a hot key", "SELECT hot, count(*), max(x) FROM $keys GROUP BY hot", "--set", "changes=all"),
 	followed("top-N of an aggregate", "SELECT other, sum(n) AS s FROM $keys GROUP BY other ORDER BY s DESC LIMIT 10"),
-	followed("past memory_limit", "SELECT other, sum(n) FROM $keys GROUP BY other", "--set", "memory_limit=4MB").because("keys go to a store on disk and come back one by one"),
+	followed("past memory_limit", "SELECT other, sum(n) FROM $keys GROUP BY other", "--set", "memory_limit=4MB").because("only the large input spills, to a store on disk that gives keys back one by one"),
 	marked("tumble", "SELECT window_start, customer, sum(total) FROM tumble(o, ts, INTERVAL '1' MINUTE) GROUP BY window_start, window_end, customer"),
 	marked("sessions by key", "SELECT customer, count(*) FROM TABLE(SESSION(TABLE o PARTITION BY customer, DESCRIPTOR(ts), INTERVAL '1' HOUR)) GROUP BY customer, window_start, window_end"),
 	marked("outer interval join", "SELECT a.id, b.id FROM o AS a LEFT JOIN o AS b ON a.product = b.id AND b.ts BETWEEN a.ts - INTERVAL '1' HOUR AND a.ts"),
@@ -216,7 +217,13 @@ func doorCases() (cases []wideCase) {
 	for _, d := range []struct {
 		name string
 		door
-	}{{"prompt", atPrompt}, {"pipe", throughPipes}, {"pipeline", asPipeline}, {"server", throughServer}} {
+		reason string
+	}{
+		{"prompt", atPrompt, "it lays out a table on one core, and the terminal takes it 4 KB at a time"},
+		{"pipe", throughPipes, "the kernel copies both ways, and the input is kept on disk in case a type must widen"},
+		{"pipeline", asPipeline, "the output is written twice, to the checkpoint and to the sink"},
+		{"server", throughServer, ""},
+	} {
 		for _, c := range []wideCase{
 			{title: "listing", sql: orderColumns},
 			{title: "filter", sql: orderColumns + " WHERE total > 199"},
@@ -226,7 +233,7 @@ func doorCases() (cases []wideCase) {
 			{title: "1 MB rows", sql: "SELECT id, body FROM $megabyte"},
 			{title: "millions of keys", sql: "SELECT DISTINCT name FROM $millions"},
 		} {
-			cases = append(cases, wideCase{title: d.name + ": " + c.title, sql: c.sql, door: d.door})
+			cases = append(cases, wideCase{title: d.name + ": " + c.title, sql: c.sql, door: d.door, reason: d.reason})
 		}
 	}
 	return append(cases, wideCase{

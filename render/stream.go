@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -43,8 +44,19 @@ func (s *Stream) Resize(display Display) {
 
 // Lines returns the lines for the rows of a batch from from up to to. Last says that no more will follow.
 func (s *Stream) Lines(batch *vec.Batch, from, to int, last bool) []string {
-	return splitLines(s.appendRange(nil, new(sheet), batch, from, to, last))
+	spare, _ := drafts.Get().(*draft)
+	defer drafts.Put(spare)
+	spare.text = s.appendRange(spare.text[:0], &spare.cells, batch, from, to, last)
+	return splitLines(spare.text)
 }
+
+// draft is the memory that Lines works in.
+type draft struct {
+	cells sheet
+	text  []byte
+}
+
+var drafts = sync.Pool{New: func() any { return new(draft) }}
 
 // appendRange is Lines as text, with memory for the cells.
 func (s *Stream) appendRange(dst []byte, cells *sheet, batch *vec.Batch, from, to int, last bool) []byte {

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// printRows is how many rows are printed between looks at the keyboard.
-	printRows = 1000
+	// printRows and printCells bound what is printed between looks at the keyboard.
+	printRows, printCells = 1000, 20_000
 	// A followed query may print burstRows at once, and then screenRate rows a second. More is a flood.
 	burstRows, screenRate = 200, 100
 	// wholeFlood is the size up to which a flood is still printed whole once it has passed.
@@ -77,7 +77,12 @@ func (v *listView) caughtUp() {
 func (v *listView) pending() int64 { return v.recent.total() - v.printed }
 
 func (v *listView) behind() bool {
-	return v.historyEnd >= 0 || v.pending() >= printRows && !v.flooding && (!v.paced || !v.live)
+	full := v.pending() >= v.rowsAtOnce() || v.pending() > 0 && v.recent.batch.Memory() > keptBytes
+	return v.historyEnd >= 0 || full && !v.flooding && (!v.paced || !v.live)
+}
+
+func (v *listView) rowsAtOnce() int64 {
+	return int64(min(printRows, printCells/max(len(v.result.Columns), 1)+1))
 }
 
 func (v *listView) draw(display render.Display, height int) (printed, frame, facts []string) {
@@ -97,7 +102,7 @@ func (v *listView) draw(display render.Display, height int) (printed, frame, fac
 	case v.mayFlood:
 		printed = v.printOrFlood()
 	default:
-		printed = v.print(min(v.pending(), printRows), false)
+		printed = v.print(min(v.pending(), v.rowsAtOnce()), false)
 	}
 	if v.historyEnd >= 0 && v.printed >= v.historyEnd {
 		printed = append(printed, v.stream.Mark(render.Good, "caught up; now live"))

@@ -3,6 +3,7 @@ package builtin
 import (
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	fn "github.com/pulsq/pulsq/exec/expr/function"
 	"github.com/pulsq/pulsq/internal/scalar"
@@ -33,9 +34,9 @@ func urlFunctions() []*fn.Definition {
 				return port, nullUnless(valid && ok)
 			}).Safe())),
 		define("url_extract_parameter", "The first value of a parameter in a URL's query, or NULL.", "url_extract_parameter("+sample+", 'q')",
-			on("varchar, varchar -> varchar", fn.Try2(urlParameter).Safe())),
+			on("varchar, varchar -> varchar", fn.Build(urlParameter).Safe())),
 		define("url_encode", "Text escaped for a URL's query.", "url_encode('a b&c')", on("varchar -> varchar", fn.Build1(urlEncode))),
-		define("url_decode", "Text from a URL's query, with its escapes undone.", "url_decode('a+b%26c')", on("varchar -> varchar", fn.Try1(urlDecode))),
+		define("url_decode", "Text from a URL's query, with its escapes undone.", "url_decode('a+b%26c')", on("varchar -> varchar", fn.Build(func(dst []byte, c *fn.Call, i int) ([]byte, error) { return urlDecode(dst, c.Args[0].Strs[i]) }))),
 	}
 }
 
@@ -44,7 +45,11 @@ type urlParts struct{ scheme, host, port, path, query, fragment string }
 
 func isAlphanumeric(c byte) bool { return c-'0' <= 9 || c|0x20-'a' < 26 }
 
-func isHexDigit(c byte) bool { return c-'0' <= 9 || c|0x20-'a' < 6 }
+// isEscape reports whether two hexadecimal digits follow the first byte. It does not branch on which they are.
+func isEscape(s string) bool {
+	const digits = 0x3ff | 0x3f<<('A'-'0') | 0x3f<<('a'-'0')
+	return len(s) > 2 && (uint64(digits)>>(s[1]-'0'))&(uint64(digits)>>(s[2]-'0'))&1 == 1
+}
 
 // consistsOf reports whether s has only ASCII letters, digits and the given marks.
 func consistsOf(s, marks string) bool {
@@ -62,7 +67,7 @@ func hasOnlyURLCharacters(s string) bool {
 		case '"', '<', '>', '\\', '^', '`', '{', '|', '}', 0x7f:
 			return false
 		case '%':
-			if i+2 >= len(s) || !isHexDigit(s[i+1]) || !isHexDigit(s[i+2]) {
+			if !isEscape(s[i:]) {
 				return false
 			}
 		default:
@@ -98,15 +103,16 @@ func splitURL(text string) (u urlParts, ok bool) {
 	return u, ok && !strings.ContainsAny(u.path, "[]") && !strings.Contains(u.fragment, "#")
 }
 
-func urlParameter(text, name string) (string, error) {
+func urlParameter(dst []byte, c *fn.Call, i int) ([]byte, error) {
+	text, name := c.Args[0].Strs[i], c.Args[1].Strs[i]
 	if u, ok := splitURL(text); ok && u.query != "" {
 		for parameter := range strings.SplitSeq(u.query, "&") {
 			if key, value, _ := strings.Cut(parameter, "="); key == name {
-				return urlDecode(value)
+				return urlDecode(dst, value)
 			}
 		}
 	}
-	return "", fn.ErrNull
+	return nil, fn.ErrNull
 }
 
 // urlEncode follows HTML forms, which unlike net/url leave * alone and escape ~.
@@ -124,10 +130,22 @@ func urlEncode(dst []byte, s string) []byte {
 	return dst
 }
 
-func urlDecode(s string) (string, error) {
-	decoded, err := url.QueryUnescape(s)
-	if err != nil {
-		return "", usererr.Dataf("%s has a %% that two hexadecimal digits do not follow", fn.Quote(s))
+func urlDecode(dst []byte, s string) ([]byte, error) {
+	nibble := func(digit byte) byte { return digit&0xf + digit>>6*9 }
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		if c == '+' {
+			c = ' '
+		} else if c == '%' {
+			if !isEscape(s[i:]) {
+				return nil, usererr.Dataf("%s has a %% that two hexadecimal digits do not follow", fn.Quote(s))
+			}
+			c, i = nibble(s[i+1])<<4|nibble(s[i+2]), i+2
+		}
+		dst = append(dst, c)
 	}
-	return validText(decoded, "\uFFFD"), nil
+	if utf8.Valid(dst) {
+		return dst, nil
+	}
+	return append(dst[:0], validText(string(dst), "\uFFFD")...), nil
 }
