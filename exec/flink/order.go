@@ -8,6 +8,7 @@ import (
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/operator/order"
 	"github.com/pulsq/pulsq/exec/plan"
+	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -174,13 +175,13 @@ func (t *translator) frameOf(n *plan.Over, call plan.OverCall) string {
 	case call.Func.Name == "row_number":
 	case call.Func.Name == "lag":
 		start = fmt.Sprint(t.lagOf(n, call))
-	case call.Unit == plan.Groups || call.End.Kind != plan.CurrentRow || call.Start.Kind > plan.Preceding || call.Start.Kind == plan.Preceding && !call.Start.Constant:
+	case call.Unit == ast.Groups || call.End.Kind != ast.CurrentRow || call.Start.Kind > ast.Preceding || call.Start.Kind == ast.Preceding && !call.Start.Constant:
 		t.refuse("a frame of OVER other than from a constant number of rows or a constant interval before the current row, up to that row,")
-	case call.Unit == plan.Range:
-		if unit = "RANGE"; call.Start.Kind == plan.Preceding {
+	case call.Unit == ast.Range:
+		if unit = "RANGE"; call.Start.Kind == ast.Preceding {
 			start = t.interval(call.Start.Offset)
 		}
-	case call.Start.Kind == plan.Preceding:
+	case call.Start.Kind == ast.Preceding:
 		start = fmt.Sprint(call.Start.Offset)
 	}
 	return unit + " BETWEEN " + start + " PRECEDING AND CURRENT ROW"
