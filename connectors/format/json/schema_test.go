@@ -11,6 +11,7 @@ func TestInfer(t *testing.T) {
 	for want, lines := range map[string][]string{
 		"a bigint, b decimal(18,2)":                 {`{"a":1,"b":1}`, `{"b":0.25}`, `broken`, `3`},
 		"a decimal(38,0), b double":                 {`{"a":12345678901234567890,"b":1e300}`},
+		"a double":                                  {`{"a":1e-4567890890123456}`},
 		"a decimal(38,24)":                          {`{"a":0.00012345678901234567}`},
 		"a timestamp(3), b varchar":                 {`{"a":"2024-01-02 03:04:05","b":"2024-01-02T03:04:05"}`, `{"b":"soon"}`},
 		"a timestamp(6) with time zone, b varchar":  {`{"a":"2024-01-02T03:04:05.1234Z","b":"2024-01-02"}`},

@@ -85,8 +85,9 @@ func (s *shape) observe(t token, depth int, scratch *[]byte) {
 			s.times.Add(written)
 		}
 	case t.isNumber():
-		s.count(numbers)
-		s.numbers.Add(vec.String(t.text))
+		if s.count(numbers); !s.numbers.Add(vec.String(t.text)) {
+			s.numbers.Add("Infinity") // its exponent is too long for anything but a DOUBLE
+		}
 	case depth == maxTypeDepth:
 		s.kinds |= arrays | objects
 	case first == '[':
