@@ -1,5 +1,7 @@
 package rowstore
 
+import "github.com/pulsq/pulsq/exec/state"
+
 // Directory finds the bytes of a row from its key in one step. It is valid until its Store changes.
 type Directory struct {
 	arena *Arena
@@ -8,6 +10,13 @@ type Directory struct {
 
 // Rows appends the encoded row of each key, or nil where that is negative or has none.
 func (d *Directory) Rows(dst [][]byte, keys []int32) [][]byte {
+	if state.PrefetchEach(d.refs, keys); len(d.refs) >= 8*WarmRows {
+		for _, key := range keys {
+			if key >= 0 && d.refs[key] != 0 {
+				d.arena.Prefetch(d.refs[key], 0)
+			}
+		}
+	}
 	for _, key := range keys {
 		var row []byte
 		if key >= 0 && d.refs[key] != 0 {
