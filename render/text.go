@@ -133,8 +133,11 @@ const (
 
 // With returns both styles at once.
 func (s Style) With(other Style) Style {
-	if s == Plain || other == Plain {
-		return s + other
+	switch Plain {
+	case s:
+		return other
+	case other:
+		return s
 	}
 	return s + ";" + other
 }

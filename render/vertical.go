@@ -1,7 +1,6 @@
 package render
 
 import (
-	"iter"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -47,7 +46,7 @@ func (l *Layout) appendRecords(dst []byte, rows []Row, number int64) []byte {
 				dst = append(d.appendPainted(append(dst, label...), cell.style(), cell.Text), '\n')
 				continue
 			}
-			for part := range l.wrapValue(cell.Text, room) {
+			for _, part := range l.wrapValue(cell.Text, room) {
 				dst = append(d.appendPainted(append(dst, label...), cell.style(), part), '\n')
 				label = spaces(nameWidth) + bar
 			}
@@ -56,9 +55,9 @@ func (l *Layout) appendRecords(dst []byte, rows []Row, number int64) []byte {
 	return dst
 }
 
-func (l *Layout) wrapValue(text string, room int) iter.Seq[string] {
+func (l *Layout) wrapValue(text string, room int) []string {
 	if l.orientation != Vertical {
 		text = Cut(text, room*valueLines)
 	}
-	return strings.SplitSeq(ansi.Hardwrap(text, room, true), "\n")
+	return strings.Split(ansi.Hardwrap(text, room, true), "\n")
 }
