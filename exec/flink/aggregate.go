@@ -31,7 +31,7 @@ func (t *translator) groupBy(in relation, keys []int) *summary {
 	for i, key := range keys {
 		if hasSpellings(in.fields[key].Type) {
 			// The group shows the spelling that came first.
-			ranked := relation{fields: field("first", types.Varchar), columns: []string{"MIN(" + t.value(s.ranked(nil, key), s.ordered()) + ")"}}
+			ranked := relation{fields: field("first", types.Varchar), columns: []string{"MIN(" + t.value(s.ranked(nil, key), s.in.withOrder()) + ")"}}
 			s.out.columns[i] = t.value(step("UNRANKED", in.fields[key].Type, ranked.column(0)), ranked)
 		}
 	}
@@ -59,27 +59,25 @@ func (t *translator) aggregate(n *plan.Aggregate) relation {
 		return t.firstOfEach(in.only(n.Keys), upTo(len(n.Keys)), nil)
 	}
 	var always []string
-	if len(n.Keys) == 0 {
-		// Flink gives no row for no rows, so one is added that no aggregate counts.
-		counted := field("counted", types.Boolean)
-		seed := in.timeless()
-		seed.name, seed.columns = "(VALUES (1))", mapped(in.fields, func(c plan.Column) string { return "CAST(NULL AS " + t.typeName(c.Type) + ")" })
-		if in.order != "" {
-			in, seed = in.and(field(orderColumn, types.Varchar), in.order), seed.and(field(orderColumn, types.Varchar), "CAST(NULL AS STRING)")
-		}
-		in = t.union([]relation{t.view(in.timeless().and(counted, "TRUE"), in.name), seed.and(counted, "FALSE")})
-		if always = in.columns[len(in.columns)-1:]; len(in.columns) > len(n.In[0].Columns())+1 {
-			in.order = in.columns[len(in.columns)-2]
-		}
+	if in.times = nil; len(n.Keys) == 0 {
+		in = t.seeded(in)
+		always = in.columns[len(in.columns)-1:]
 	}
-	s := t.groupBy(in.withoutTimes(), n.Keys)
+	s := t.groupBy(in, n.Keys)
 	s.retracts, s.always = n.In[0].Stream().Updating, always
 	return s.finish(n.Calls, n.Out)
 }
 
-func (r relation) withoutTimes() relation {
-	r.times = nil
-	return r
+// seeded adds a row, since Flink's aggregates give no row for none. The last column is false in that row alone.
+func (t *translator) seeded(in relation) relation {
+	rows, counted := in.withOrder().timeless(), field("counted", types.Boolean)
+	seed := rows
+	seed.name, seed.columns = "(VALUES (1))", mapped(rows.fields, func(c plan.Column) string { return "CAST(NULL AS " + t.typeName(c.Type) + ")" })
+	out := t.union([]relation{t.view(rows.and(counted, "TRUE"), in.name), seed.and(counted, "FALSE")})
+	if in.order != "" {
+		out.order = out.columns[len(in.columns)]
+	}
+	return out
 }
 
 // finish defines the summary's view. Its columns are those so far, then the calls.
@@ -146,8 +144,11 @@ func (s *summary) call(call plan.Call) expr.Expr {
 		x = s.counting(call)
 	}
 	if x == nil {
-		distinct := map[bool]string{true: "DISTINCT "}[call.Distinct]
-		s.refuse("the aggregate %s(%s%s) here", f.Name, distinct, strings.Join(mapped(f.Args, (*types.Type).String), ", "))
+		arguments := strings.Join(mapped(f.Args, (*types.Type).String), ", ")
+		if call.Distinct {
+			arguments = "DISTINCT " + arguments
+		}
+		s.refuse("the aggregate %s(%s), as it is used here,", f.Name, arguments)
 		return expr.Null(f.Result)
 	}
 	return x
@@ -188,7 +189,7 @@ func (s *summary) picking(call plan.Call) expr.Expr {
 	of, greatest, hasOrder := call.Func.Args[0], strings.HasPrefix(name, "max") || name == "bool_or", s.in.order != "" || len(call.Order) > 0
 	first := func(order []vec.SortKey, present int) expr.Expr {
 		s.terms = append(s.terms, s.in.columns[present]+" IS NOT NULL")
-		return step("UNRANKED", result, s.add("MIN", s.value(s.ranked(order, value), s.ordered()), types.Varchar))
+		return step("UNRANKED", result, s.add("MIN", s.value(s.ranked(order, value), s.in.withOrder()), types.Varchar))
 	}
 	switch extreme := name == "min" || name == "max" || name == "bool_and" || name == "bool_or"; {
 	case name == "array_agg" && hasOrder && !call.Distinct && s.frame == "":
@@ -213,18 +214,15 @@ func (s *summary) picking(call plan.Call) expr.Expr {
 	return nil
 }
 
-// ordered returns the input with its order, if it has one, as its last column.
-func (s *summary) ordered() relation { return s.in.withOrder() }
-
 // ranked returns text that sorts by an order and then as the rows came, and from which a column can be had back.
 func (s *summary) ranked(order []vec.SortKey, column int) expr.Expr {
-	return step("RANKED", types.Varchar, s.rank(s.ordered(), s.in.thenAsTheyCame(order), nanLast), s.in.column(column))
+	return step("RANKED", types.Varchar, s.rank(s.in.withOrder(), s.in.thenAsTheyCame(order), nanLast), s.in.column(column))
 }
 
 // sorted returns the array of a call's first argument.
 func (s *summary) sorted(call plan.Call) expr.Expr {
 	value := s.in.column(call.Args[0])
 	pair := types.Row(types.Field{Name: "place", Type: types.Varchar}, types.Field{Name: "item", Type: value.Type()})
-	item := step(expr.OpRow, pair, s.rank(s.ordered(), s.in.thenAsTheyCame(call.Order), 0), value)
-	return step("SORTED", types.Array(value.Type()), s.add("ARRAY_AGG", s.value(item, s.ordered()), types.Array(pair)))
+	item := step(expr.OpRow, pair, s.rank(s.in.withOrder(), s.in.thenAsTheyCame(call.Order), 0), value)
+	return step("SORTED", types.Array(value.Type()), s.add("ARRAY_AGG", s.value(item, s.in.withOrder()), types.Array(pair)))
 }

@@ -65,22 +65,19 @@ func (t *translator) findOrdered(n plan.Node) {
 		calls, keys = n.Calls, n.Keys
 	case *plan.WindowAggregate:
 		calls, keys = n.Calls, n.Keys
-	case *plan.TopN:
-	default:
-		return
 	}
 	_, sees := n.(*plan.TopN)
-	sees = sees || slices.ContainsFunc(pick(plan.Types(n.Inputs()[0]), keys), hasSpellings) || slices.ContainsFunc(calls, func(c plan.Call) bool {
+	sees = sees || keys != nil && slices.ContainsFunc(pick(plan.Types(n.Inputs()[0]), keys), hasSpellings) || slices.ContainsFunc(calls, func(c plan.Call) bool {
 		return slices.Contains([]string{"min_by", "max_by", "arbitrary", "array_agg", "listagg"}, c.Func.Name)
 	})
 	for sees {
-		switch n = n.Inputs()[0]; n := n.(type) {
+		n = n.Inputs()[0]
+		switch n := n.(type) {
 		case *plan.Filter, *plan.Project, *plan.Window:
 		case *plan.Scan:
-			t.ordered[n] = true
-			return
+			t.ordered[n], sees = true, false
 		default:
-			return
+			sees = false
 		}
 	}
 }
