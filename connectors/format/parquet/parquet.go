@@ -2,6 +2,8 @@
 package parquet
 
 import (
+	"bytes"
+	"encoding/binary"
 	"cmp"
 	"fmt"
 	"io"
@@ -9,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/format"
@@ -35,12 +38,32 @@ func guard(err *error) {
 // Open reads a file's footer.
 func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 	defer guard(&err)
+	if err := checkFooter(r, size); err != nil {
+		return nil, fmt.Errorf("not a whole Parquet file: its footer is damaged: %w", err)
+	}
 	file, err := parquet.OpenFile(r, size, parquet.SkipBloomFilters(true), parquet.SkipPageIndex(true), parquet.ReadBufferSize(64<<10))
 	if err != nil {
 		return nil, fmt.Errorf("not a whole Parquet file: %w", err)
 	}
 	root, err := rowNode(file.Root())
 	return &File{file, root}, err
+}
+
+// checkFooter passes over the footer without keeping it. The library makes room for a list before it reads the items,
+// so a few damaged bytes could otherwise ask for all memory. Any other fault is left for the library to describe.
+func checkFooter(r io.ReaderAt, size int64) error {
+	var trailer [8]byte
+	end := size - int64(len(trailer))
+	n, _ := r.ReadAt(trailer[:], max(end, 0))
+	length := int64(binary.LittleEndian.Uint32(trailer[:]))
+	if n < len(trailer) || length > end || !bytes.HasPrefix(trailer[4:], []byte("PAR")) {
+		return nil
+	}
+	footer := make([]byte, length)
+	if _, err := r.ReadAt(footer, end-length); err != nil {
+		return err
+	}
+	return thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(&struct{}{})
 }
 
 // Rows returns the number of rows.
