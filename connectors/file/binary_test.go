@@ -62,7 +62,7 @@ func TestParquetFilesMatchByName(t *testing.T) {
 	for i := range 10_000 {
 		rows, want = append(rows, before{int32(i)}), append(want, strconv.Itoa(i)+" null")
 	}
-	must(t, parquet.WriteFile("1.parquet", rows, parquet.MaxRowsPerRowGroup(3000), parquet.PageBufferSize(1000)))
+	must(t, parquet.WriteFile("1.parquet", rows, parquet.MaxRowsPerRowGroup(3000), parquet.PageBufferSize(1000), parquet.Compression(&parquet.Lz4Raw)))
 	must(t, parquet.WriteFile("2.parquet", []after{{[]string{"a", "b"}, 1 << 40}, {nil, 2}}))
 	expect(t, newQuery(t, "*.parquet").all(), append(want, `1099511627776 ["a","b"]`, "2 []")...)
 }
@@ -185,7 +185,7 @@ func TestParquetNesting(t *testing.T) {
 		rows, want = append(rows, r), append(want, strings.Join(values, " "))
 	}
 	inFolder(t)
-	must(t, parquet.WriteFile("a.parquet", rows, parquet.MaxRowsPerRowGroup(200), parquet.PageBufferSize(100)))
+	must(t, parquet.WriteFile("a.parquet", rows, parquet.MaxRowsPerRowGroup(200), parquet.PageBufferSize(100), parquet.Compression(&parquet.Lz4Raw), parquet.DataPageVersion(1)))
 	for _, size := range []int64{1, 100, 1 << 20} {
 		q := newQuery(t, "a.parquet")
 		q.env.Settings.ChunkSize = size

@@ -2,8 +2,6 @@
 package parquet
 
 import (
-	"bytes"
-	"encoding/binary"
 	"cmp"
 	"fmt"
 	"io"
@@ -11,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/format"
@@ -47,23 +44,6 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 	}
 	root, err := rowNode(file.Root())
 	return &File{file, root}, err
-}
-
-// checkFooter passes over the footer without keeping it. The library makes room for a list before it reads the items,
-// so a few damaged bytes could otherwise ask for all memory. Any other fault is left for the library to describe.
-func checkFooter(r io.ReaderAt, size int64) error {
-	var trailer [8]byte
-	end := size - int64(len(trailer))
-	n, _ := r.ReadAt(trailer[:], max(end, 0))
-	length := int64(binary.LittleEndian.Uint32(trailer[:]))
-	if n < len(trailer) || length > end || !bytes.HasPrefix(trailer[4:], []byte("PAR")) {
-		return nil
-	}
-	footer := make([]byte, length)
-	if _, err := r.ReadAt(footer, end-length); err != nil {
-		return err
-	}
-	return thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(&struct{}{})
 }
 
 // Rows returns the number of rows.
@@ -116,6 +96,9 @@ func (f *File) NewReader(group int, selected []format.Selection) (r *Reader, err
 	const valueBytes = 16
 	stored := &f.file.Metadata().RowGroups[group]
 	for _, l := range r.leaves {
+		if err := f.checkLZ4(group, l.column); err != nil {
+			return nil, fmt.Errorf("the Parquet data is damaged: %w", err)
+		}
 		l.pages = f.file.RowGroups()[group].ColumnChunks()[l.column].Pages()
 		column := &stored.Columns[l.column].MetaData
 		r.rowBytes += (column.TotalUncompressedSize + valueBytes*column.NumValues) / max(stored.NumRows, 1)
