@@ -37,27 +37,23 @@ func manyName(i int) string { return fmt.Sprintf("shop%06d", i) }
 
 func (m *manyTopics) measure() error {
 	topics := max(m.size()/rowsPerTopic, 2)
-	query := func(sql string, flags ...string) contender {
-		return m.query("auto", sql, append(flags, "--schema", manyNamespace)...)
-	}
+	query := func(sql string) contender { return m.query("auto", sql, "--schema", manyNamespace) }
 	// Where a schema says double and inference says decimal, topics() gives text.
-	count := func(from string) string { return "SELECT count(*) AS n FROM " + from + " WHERE CAST(total AS double) > 100" }
-	var loop cost
+	count := func(from string) string {
+		return "SELECT count(*) AS n FROM " + from + " WHERE CAST(total AS double) > 100"
+	}
 	for _, c := range []struct {
-		title, reason string
-		readsAll      bool
-		run           func() (cost, error)
+		title    string
+		readsAll bool
+		run      func() (cost, error)
 	}{
-		{"listing", "", false, func() (cost, error) { return m.listing(query("SHOW TABLES"), topics) }},
-		{"completion at the prompt", "", false, func() (cost, error) { return m.leastWithCluster(m.complete) }},
-		{"a query of one", "", false, func() (cost, error) { return m.counting(query(count(manyName(1))), m.overHundred[1]) }},
-		{"one, in another case", "", false, func() (cost, error) {
+		{"listing", false, func() (cost, error) { return m.listing(query("SHOW TABLES"), topics) }},
+		{"completion at the prompt", false, func() (cost, error) { return m.leastWithCluster(m.complete) }},
+		{"a query of one", false, func() (cost, error) { return m.counting(query(count(manyName(1))), m.overHundred[1]) }},
+		{"one, in another case", false, func() (cost, error) {
 			return m.counting(query(count(strings.ToUpper(manyName(1)))), m.overHundred[1])
 		}},
-		{"a query of all", "", true, func() (cost, error) { return m.counting(query(count("topics('.*')")), m.total()) }},
-		{"all, merged and followed", "", true, func() (cost, error) {
-			return m.listing(query("SELECT id FROM topics('.*')", "--follow", "--set", "until=caught_up"), topics*rowsPerTopic)
-		}},
+		{"a query of all", true, func() (cost, error) { return m.counting(query(count("topics('.*')")), m.total()) }},
 	} {
 		title := "many topics: " + c.title
 		if !m.wants(title) {
@@ -69,15 +65,13 @@ func (m *manyTopics) measure() error {
 		took, err := c.run()
 		yardstick, against := plainScan, m.plain["auto"]
 		if c.readsAll && m.share == largeShare && err == nil {
-			if loop.cpu == 0 {
-				loop, err = m.readAll()
-			}
-			yardstick, against = readerLoop, loop
+			yardstick = readerLoop
+			against, err = m.readAll()
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", title, err)
 		}
-		m.record(wideCase{title: title, reason: c.reason}, took, yardstick, against)
+		m.record(wideCase{title: title}, took, yardstick, against)
 	}
 	return nil
 }
