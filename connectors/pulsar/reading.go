@@ -14,8 +14,8 @@ const (
 	// maxSpansAhead is how many reads from bookies one partition has under way, and scanSpansAhead about how many a scan has.
 	maxSpansAhead  = 4
 	scanSpansAhead = 16
-	// scanBlockBytes is shared among a scan's partitions, so that many of them take no more memory than a few.
-	scanBlockBytes = 8 << 20
+	// scanBlockBytes is shared among a scan's partitions, so that memory stops growing past 64 of them.
+	scanBlockBytes = 32 << 20
 	// maxWindowBytes is how far a broker may run ahead. The connection holds it back long before.
 	maxWindowBytes = 64 << 20
 
