@@ -63,15 +63,16 @@ func (m *manyTopics) measure() error {
 			return fmt.Errorf("loading many topics: %w", err)
 		}
 		took, err := c.run()
+		listed := wideCase{title: title}
 		yardstick, against := plainScan, m.plain["auto"]
 		if c.readsAll && m.share == largeShare && err == nil {
-			yardstick = readerLoop
+			yardstick, listed.reason = readerLoop, "each topic also costs its schema and a request for its ledgers, which a Reader does without"
 			against, err = m.readAll()
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", title, err)
 		}
-		m.record(wideCase{title: title}, took, yardstick, against)
+		m.record(listed, took, yardstick, against)
 	}
 	return nil
 }
