@@ -88,7 +88,8 @@ func (w *writer) node(x expr.Expr) string {
 }
 
 func (w *writer) constant(c *expr.Constant) string {
-	v, of, text := c.Value, c.Type(), ""
+	var text string
+	v, of := c.Value, c.Type()
 	items := func(child int) (values []expr.Expr) {
 		for from, to := v.List(0); from < to; from++ {
 			values = append(values, expr.ValueAt(v.Children[child], from))

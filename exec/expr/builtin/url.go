@@ -134,9 +134,10 @@ func urlDecode(dst []byte, s string) ([]byte, error) {
 	nibble := func(digit byte) byte { return digit&0xf + digit>>6*9 }
 	for i := 0; i < len(s); i++ {
 		c := s[i]
-		if c == '+' {
+		switch c {
+		case '+':
 			c = ' '
-		} else if c == '%' {
+		case '%':
 			if !isEscape(s[i:]) {
 				return nil, usererr.Dataf("%s has a %% that two hexadecimal digits do not follow", fn.Quote(s))
 			}
