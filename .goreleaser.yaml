@@ -23,6 +23,7 @@ archives:
     files:
       - LICENSE
       - README*
+      - CHANGELOG.md
       - docs/*
       - { src: .release/man/*, dst: man, strip_parent: true }
       - { src: .release/completions/*, dst: completions, strip_parent: true }
