@@ -7,7 +7,8 @@ import (
 
 // Place describes a computed column of a Scan that says where each row stands in the merge of history, whenever the
 // row arrives. The value's high word is the greatest time that the row's partition has reached, and its low word
-// numbers the table and the partition. Rows with equal places are from one partition, and come in order.
+// numbers the table and the partition. In a snapshot, where a join that spills reorders rows, it also numbers the row.
+// Rows with equal places are from one partition, and come in order.
 type Place struct {
 	// ByEventTime says that the time is the scan's event time, and not its publish time.
 	ByEventTime bool

@@ -51,8 +51,11 @@ func (p *split) place(from, to int) {
 		if p.reach.merged = max(p.reach.merged, t.mergeTime(i)); !published.IsNull(i) {
 			p.reach.published = max(p.reach.published, published.Ints[i])
 		}
+		if !s.plan.Live {
+			p.placed++
+		}
 		for _, place := range s.places {
-			at := int128.Int{Hi: p.reach.published, Lo: uint64(place.Table)<<32 | uint64(p.number)}
+			at := int128.Int{Hi: p.reach.published, Lo: uint64(place.Table)<<50 | uint64(p.number)<<32 | uint64(p.placed)}
 			if place.ByEventTime {
 				at.Hi = p.reach.merged
 			}

@@ -17,6 +17,8 @@ type split struct {
 	source catalog.Split
 	// number is its position among the scan's splits.
 	number int
+	// placed counts the rows that have been given places, in a scan that is not followed.
+	placed uint32
 	// slots bounds the chunks in flight, and queue holds them whether or not a worker has finished them.
 	slots chan struct{}
 	queue chan *task
