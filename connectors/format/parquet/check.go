@@ -1,9 +1,12 @@
 package parquet
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -36,20 +39,56 @@ func checkFooter(r io.ReaderAt, size int64) error {
 	return err
 }
 
-// checkLZ4 decompresses the pages of a column in a row group if they are LZ4. The library takes a damaged block for one
-// that needs more room, and doubles its buffer without end.
-func (f *File) checkLZ4(group, column int) error {
-	// The library reads every group with the codec of the first.
+// maxPageBytes is the largest page once decompressed. Past usualPageBytes, the footer has to bear the size out.
+const maxPageBytes, usualPageBytes = 1 << 30, 64 << 20
+
+// checkPages looks over the pages of a column in a row group, before the library makes room for what they claim.
+func (f *File) checkPages(group, column int) error {
 	groups := f.file.Metadata().RowGroups
+	stored := &groups[group].Columns[column].MetaData
+	pages := io.NewSectionReader(f.file, cmp.Or(stored.DictionaryPageOffset, stored.DataPageOffset), stored.TotalCompressedSize)
+	if err := checkSizes(pages, max(stored.TotalUncompressedSize, usualPageBytes)); err != nil {
+		return err
+	}
+	// The library reads every group with the codec of the first.
 	if groups[0].Columns[column].MetaData.Codec != layout.Lz4Raw {
 		return nil
 	}
-	stored := &groups[group].Columns[column].MetaData
-	start := stored.DataPageOffset
-	if stored.DictionaryPageOffset != 0 {
-		start = stored.DictionaryPageOffset
+	if err := checkLZ4(pages); err != nil {
+		return fmt.Errorf("the Parquet data is damaged: %w", err)
 	}
-	pages, err := io.ReadAll(io.NewSectionReader(f.file, start, stored.TotalCompressedSize))
+	return nil
+}
+
+// checkSizes reads the headers alone. One that cannot be read is left for the library to describe.
+func checkSizes(pages *io.SectionReader, mostDecompressed int64) error {
+	buffered := bufio.NewReaderSize(nil, 512)
+	for at := int64(0); at < pages.Size(); {
+		var header struct {
+			Decompressed int32 `thrift:"2,required"`
+			Stored       int32 `thrift:"3,required"`
+		}
+		rest := io.NewSectionReader(pages, at, pages.Size()-at)
+		buffered.Reset(rest)
+		r := new(thrift.CompactProtocol).NewReader(buffered)
+		if readable := thrift.NewDecoder(r).Decode(&header) == nil && header.Stored >= 0; !readable {
+			break
+		}
+		read, _ := rest.Seek(0, io.SeekCurrent) // it cannot fail
+		at += read - int64(buffered.Buffered()) + int64(header.Stored)
+		switch size := int64(max(header.Decompressed, header.Stored)); {
+		case size > max(mostDecompressed, pages.Size()):
+			return fmt.Errorf("the Parquet data is damaged: a page claims %d bytes, more than its whole column", size)
+		case size > maxPageBytes:
+			return fmt.Errorf("a Parquet page of %d bytes is over the limit of 1 GiB", size)
+		}
+	}
+	return nil
+}
+
+// checkLZ4 decompresses pages. The library takes a damaged block for one that needs more room, and doubles its buffer without end.
+func checkLZ4(column io.Reader) error {
+	pages, err := io.ReadAll(column)
 	for err == nil && len(pages) > 0 {
 		var header layout.PageHeader
 		if pages, err = decodeThrift(pages, &header); err != nil {

@@ -96,8 +96,8 @@ func (f *File) NewReader(group int, selected []format.Selection) (r *Reader, err
 	const valueBytes = 16
 	stored := &f.file.Metadata().RowGroups[group]
 	for _, l := range r.leaves {
-		if err := f.checkLZ4(group, l.column); err != nil {
-			return nil, fmt.Errorf("the Parquet data is damaged: %w", err)
+		if err := f.checkPages(group, l.column); err != nil {
+			return nil, err
 		}
 		l.pages = f.file.RowGroups()[group].ColumnChunks()[l.column].Pages()
 		column := &stored.Columns[l.column].MetaData
