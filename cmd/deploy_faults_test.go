@@ -208,6 +208,13 @@ func testOnErrorFailOnFlink(t *testing.T, cluster flinkcluster.Cluster) {
 	send(payloadf("", `{"n":"x"}`))
 	d.flush()
 	d.awaitFailure("is not a bigint")
+
+	// A job that keeps failing can take no savepoint, and --reset needs none.
+	d.edit(copyNumbers)
+	send(payloadf("", `{"n":1}`))
+	d.flush()
+	d.deploy("--reset")
+	d.awaitCount("copied", 1)
 }
 
 func testChunksAndExpiryOnFlink(t *testing.T, cluster flinkcluster.Cluster) {

@@ -17,6 +17,9 @@ const (
 	savepointsSetting  = "execution.checkpointing.savepoint-dir"
 	// startPatience is how long a new job is waited for.
 	startPatience = 2 * time.Minute
+	// restoreWatch is how long a job must run on an earlier translation's state before it counts as started. Flink calls
+	// a job RUNNING before its tasks have read their state.
+	restoreWatch = 10 * time.Second
 )
 
 // flinkJob is a pipeline's job on Flink.
@@ -121,13 +124,41 @@ func (d *Deployment) stop(ctx context.Context, job flinkJob) error {
 	savepoint, err := d.session.value(ctx, "STOP JOB "+quote(job.ID)+" WITH SAVEPOINT")
 	if err != nil {
 		return usererr.Failedf("cannot stop job %s, which is %s, with a savepoint: %w", job.ID, job.Status, err).
-			WithHint("if it keeps failing, cancel it on Flink, then deploy --from-savepoint with its last checkpoint")
+			WithHint("if it keeps failing, cancel it on Flink, then deploy --from-savepoint with its last checkpoint; or deploy --reset")
 	}
 	d.record.Gateway, d.record.Job, d.record.Shape, d.record.Savepoint = d.session.gateway, job.ID, job.shape, savepoint
 	if err := d.record.write(d.file); err != nil {
 		return usererr.Failedf("the job has stopped with the savepoint %s, but that cannot be noted: %w", savepoint, err)
 	}
 	return nil
+}
+
+// discard ends a job whose state is not wanted. A savepoint comes first, as it commits the job's transactions, but a job
+// that keeps failing cannot take one.
+func (d *Deployment) discard(ctx context.Context, job flinkJob) error {
+	failure := d.stop(ctx, job)
+	if failure == nil {
+		return nil
+	}
+	if now, err := d.job(ctx); err != nil || now.ID != job.ID || now.ended() {
+		return failure
+	}
+	d.Notify("cancelling job " + job.ID + ", which cannot take a savepoint")
+	if _, err := d.session.run(ctx, "STOP JOB "+quote(job.ID)); err != nil {
+		return usererr.Failedf("cannot cancel job %s: %w", job.ID, err)
+	}
+	for deadline := time.Now().Add(startPatience); ; {
+		now, err := d.job(ctx)
+		switch {
+		case err != nil || now.ID != job.ID || now.ended():
+			return err
+		case time.Now().After(deadline):
+			return usererr.Failedf("job %s was cancelled, but is still %s", job.ID, now.Status)
+		}
+		if err := pause(ctx); err != nil {
+			return err
+		}
+	}
 }
 
 // Deploy starts the script's job. A job that is running is first stopped with a savepoint, once all has been checked.
@@ -159,7 +190,11 @@ func (d *Deployment) Deploy(ctx context.Context, script *Script, origin Origin) 
 		}
 	}
 	if running {
-		if err := d.stop(ctx, job); err != nil {
+		end := d.stop
+		if origin.Reset {
+			end = d.discard
+		}
+		if err := end(ctx, job); err != nil {
 			return err
 		}
 	}
@@ -179,7 +214,7 @@ func (d *Deployment) checkOrigin(script *Script, origin Origin, job flinkJob, ru
 	}
 	switch {
 	case origin.Reset:
-	case shape != "" && shape != script.Shape && d.record.Translation != translation && d.record.Job != "":
+	case shape != "" && shape != script.Shape && d.record.isEarlier():
 		if origin.Savepoint == "" {
 			return usererr.Invalidf(usererr.Span{}, "%s was deployed by an earlier pulsq, so a change to it cannot be ruled out", d.name).
 				WithHint("if the file is the same, deploy --from-savepoint %s; --reset starts again from the oldest messages", cmp.Or(d.record.Savepoint, "URI"))
@@ -273,19 +308,28 @@ func (d *Deployment) start(ctx context.Context, script *Script, inDoubt string) 
 	}
 	id, err := d.session.value(context.WithoutCancel(ctx), script.Job)
 	if err != nil {
-		return failedStart(usererr.Failedf("Flink did not start the job: %w", err), before.Savepoint)
+		return failedStart(usererr.Failedf("Flink did not start the job: %w", err), before)
 	}
 	d.record.Job = id
 	if err := d.record.write(d.file); err != nil {
 		return err
 	}
+	var watch time.Duration
+	if before.Savepoint != "" && before.isEarlier() {
+		watch = restoreWatch
+	}
+	var runningSince time.Time
 	for deadline := time.Now().Add(startPatience); ; {
 		job, err := d.job(ctx)
 		switch {
-		case err != nil || job.Status == "RUNNING":
+		case err != nil:
 			return err
+		case job.Status == "RUNNING":
+			if runningSince = cmp.Or(runningSince, time.Now()); time.Since(runningSince) >= watch {
+				return nil
+			}
 		case job.ended() || job.Status == "RESTARTING" || time.Now().After(deadline):
-			return failedStart(usererr.Failedf("job %s is %s; Flink's dashboard says why", id, job.Status), before.Savepoint)
+			return failedStart(usererr.Failedf("job %s is %s; Flink's dashboard says why", id, job.Status), before)
 		}
 		if err := pause(ctx); err != nil {
 			return err
@@ -293,9 +337,13 @@ func (d *Deployment) start(ctx context.Context, script *Script, inDoubt string) 
 	}
 }
 
-func failedStart(err *usererr.Error, savepoint string) error {
-	if savepoint != "" {
-		return err.WithHint("if it has completed no checkpoint, deploy again with --from-savepoint %s", savepoint)
+func failedStart(err *usererr.Error, before record) error {
+	switch {
+	case before.Savepoint == "":
+		return err
+	case before.isEarlier():
+		return err.WithHint("if the state of an earlier pulsq does not fit the job, --reset starts again from the oldest messages; "+
+			"after another fault, if it has completed no checkpoint, deploy again with --from-savepoint %s", before.Savepoint)
 	}
-	return err
+	return err.WithHint("if it has completed no checkpoint, deploy again with --from-savepoint %s", before.Savepoint)
 }

@@ -36,6 +36,9 @@ func Holds(folder string) ([]Hold, error) {
 	return r.Holds, err
 }
 
+// isEarlier reports whether the last job came from an earlier version of the translator.
+func (r record) isEarlier() bool { return r.Job != "" && r.Translation != translation }
+
 func recordFile(folder string) string { return filepath.Join(folder, "flink.json") }
 
 // Deployed reports whether the pipeline with this state folder has been deployed.
