@@ -75,6 +75,9 @@ func (a *app) deploy(ctx context.Context, path, folder string, o *deployOptions)
 	}
 	var script *flink.Script
 	if !o.stop {
+		if o.First, err = flink.FirstStateOf(folder, o.origin); err != nil {
+			return err
+		}
 		if script, err = a.translate(ctx, path, o.Options); err != nil {
 			return err
 		}

@@ -171,7 +171,7 @@ func (s *summary) counting(call plan.Call) expr.Expr {
 		return cast(s.add("SUM", "CAST("+argument+" AS "+s.typeName(wide)+")", wide), result)
 	case name == "avg" && of.Kind == types.KindDecimal:
 		return step(expr.OpDiv, result, s.add("SUM", argument, wide), s.add("COUNT", argument, types.BigInt))
-	case name == "avg" && of.IsInteger(), (name == "sum" || name == "avg") && of.IsFloat() && !s.retracts:
+	case name == "avg" && of.IsInteger(), (name == "sum" || name == "avg") && of.IsFloat() && (!s.retracts || s.options.First.Kept):
 		return cast(s.add(strings.ToUpper(name), "CAST("+argument+" AS DOUBLE)", types.Double), result)
 	case sums[name] != "" && of.IsFloat():
 		x := s.add(sums[name], "CAST("+argument+" AS DOUBLE)", types.Double)

@@ -204,7 +204,7 @@ func (d *Deployment) Deploy(ctx context.Context, script *Script, origin Origin) 
 	if origin.Reset || origin.Savepoint != "" {
 		d.record.Savepoint = origin.Savepoint
 	}
-	return d.start(ctx, script, origin.InDoubt)
+	return d.startInLayoutOfState(ctx, script, origin.InDoubt)
 }
 
 func (d *Deployment) checkOrigin(script *Script, origin Origin, job flinkJob, running bool) error {
@@ -286,33 +286,35 @@ func (d *Deployment) prepare(ctx context.Context, script *Script) error {
 	return nil
 }
 
-func (d *Deployment) start(ctx context.Context, script *Script, inDoubt string) error {
+// start submits the job and waits for it to run. It is refused if it fails before that.
+func (d *Deployment) start(ctx context.Context, script *Script, inDoubt string) (refused bool, _ error) {
 	if d.record.Savepoint != "" {
 		d.Notify("going on from " + d.record.Savepoint)
 		for _, setting := range []string{set("execution.state-recovery.path", d.record.Savepoint), set("pulsq.in-doubt", cmp.Or(inDoubt, "fail"))} {
 			if _, err := d.session.run(ctx, setting); err != nil {
-				return err
+				return false, err
 			}
 		}
 	}
 	// The savepoint is struck out first: to go on from it after the new job has written would repeat rows.
 	before := d.record
-	d.record = record{Gateway: d.session.gateway, Job: before.Job, Shape: script.Shape, Checkpoints: script.options.Checkpoints, Translation: translation, Holds: before.Holds}
+	d.record = record{Gateway: d.session.gateway, Job: before.Job, Shape: script.Shape, Checkpoints: script.options.Checkpoints,
+		Translation: translation, First: script.options.First, Holds: before.Holds}
 	for _, source := range script.sources {
 		if hold := (Hold{source.table.Name, source.subscription}); !slices.Contains(d.record.Holds, hold) {
 			d.record.Holds = append(d.record.Holds, hold)
 		}
 	}
 	if err := d.record.write(d.file); err != nil {
-		return err
+		return false, err
 	}
 	id, err := d.session.value(context.WithoutCancel(ctx), script.Job)
 	if err != nil {
-		return failedStart(usererr.Failedf("Flink did not start the job: %w", err), before)
+		return false, failedStart(usererr.Failedf("Flink did not start the job: %w", err), before)
 	}
 	d.record.Job = id
 	if err := d.record.write(d.file); err != nil {
-		return err
+		return false, err
 	}
 	var watch time.Duration
 	if before.Savepoint != "" && before.isEarlier() {
@@ -323,16 +325,16 @@ func (d *Deployment) start(ctx context.Context, script *Script, inDoubt string) 
 		job, err := d.job(ctx)
 		switch {
 		case err != nil:
-			return err
+			return false, err
 		case job.Status == "RUNNING":
 			if runningSince = cmp.Or(runningSince, time.Now()); time.Since(runningSince) >= watch {
-				return nil
+				return false, nil
 			}
 		case job.ended() || job.Status == "RESTARTING" || time.Now().After(deadline):
-			return failedStart(usererr.Failedf("job %s is %s; Flink's dashboard says why", id, job.Status), before)
+			return job.Status == "FAILED" && runningSince.IsZero(), failedStart(usererr.Failedf("job %s is %s; Flink's dashboard says why", id, job.Status), before)
 		}
 		if err := pause(ctx); err != nil {
-			return err
+			return false, err
 		}
 	}
 }

@@ -18,6 +18,8 @@ type record struct {
 	Checkpoints string `json:"checkpoints,omitempty"`
 	// Translation is the version of the translator that gave Shape. Shapes of two versions cannot be compared.
 	Translation int `json:"translation,omitempty"`
+	// First is the job's Options.First.
+	First FirstState `json:"first_state,omitzero"`
 	// Savepoint is set only while no job has been started from it.
 	Savepoint string `json:"savepoint,omitempty"`
 	// Holds has the subscriptions of every job so far.

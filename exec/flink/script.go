@@ -39,6 +39,8 @@ type Options struct {
 	AtLeastOnce bool
 	// TransactionTimeout is how long a dead job's transactions keep the readers of its sinks waiting.
 	TransactionTimeout time.Duration
+	// First comes from FirstStateOf.
+	First FirstState
 }
 
 // Script is a pipeline as Flink SQL.
@@ -54,6 +56,8 @@ type Script struct {
 	sources  []reading
 	// sinks has every topic that is written with a schema, which must exist before the job starts.
 	sinks []catalog.Sink
+	// windows counts the window aggregates.
+	windows int
 }
 
 // String returns the script in the form that Flink's SQL client runs.

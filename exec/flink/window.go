@@ -122,6 +122,10 @@ func (t *translator) window(n *plan.Window) relation {
 
 func (t *translator) windowAggregate(n *plan.WindowAggregate) relation {
 	in, start := t.windowed(n.In[0], n.Windows, true), len(n.Keys)
+	if t.options.First.Apart>>t.windows&1 != 0 {
+		in.name += where("window_start < window_end") // Flink cannot merge windows into an aggregate past a test of their bounds
+	}
+	t.windows++
 	g := t.groupBy(in, n.Keys)
 	g.out = t.withBounds(g.out, n.Out[start:start+3])
 	g.by = append(g.by, flinkWindow...)
