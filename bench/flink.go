@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pulsq/pulsq/internal/testcluster/jvm"
 )
@@ -94,6 +95,17 @@ func (f *flink) run(script string, stdout io.Writer) (took cost, err error) {
 		_, err = stdout.Write(written)
 	}
 	return took, err
+}
+
+// settle waits, for a few seconds at most, until the JVM has finished compiling and collecting after its last job.
+func (f *flink) settle() {
+	const step = 200 * time.Millisecond
+	for range 25 {
+		before := processCPU(f.command.Process.Pid)
+		if time.Sleep(step); processCPU(f.command.Process.Pid)-before <= step/20 {
+			return
+		}
+	}
 }
 
 func (f *flink) stop() {

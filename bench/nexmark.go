@@ -32,8 +32,12 @@ func runNexmark(b *bench) error {
 		return err
 	}
 	defer peer.stop()
-	fmt.Printf("%d events; answers compared on %d. Flink %s runs in one JVM, which keeps the memory of earlier queries.\n",
+	fmt.Printf("%d events; answers compared on %d. Flink %s runs each query once, in one JVM, which keeps the memory of earlier ones.\n",
 		events, min(events, checkedEvents), flinkVersion)
+	// The small input alone leaves a new JVM partly cold.
+	if _, err := peer.run(queries[0].FlinkScript(large), nil); err != nil {
+		return err
+	}
 	var pairs [][]cost
 	for _, q := range queries {
 		verdict, err := b.checkNexmark(peer, q, small)
@@ -111,15 +115,14 @@ func fold(changes []byte) (*answer, error) {
 
 // timeNexmark returns pulsq's cost, which includes starting and printing, and Flink's, which includes neither.
 func (b *bench) timeNexmark(peer *flink, q nexmark.Query, dir string) ([]cost, error) {
-	own, theirs := make([]cost, b.runs), make([]cost, b.runs)
-	for i := range b.runs {
+	peer.settle()
+	runs := make([]cost, b.runs)
+	for i := range runs {
 		var err error
-		if own[i], err = b.measure(b.streamed(q, dir), nil); err != nil {
-			return nil, err
-		}
-		if theirs[i], err = peer.run(q.FlinkScript(dir), nil); err != nil {
+		if runs[i], err = b.measure(b.streamed(q, dir), nil); err != nil {
 			return nil, err
 		}
 	}
-	return []cost{median(own), median(theirs)}, nil
+	theirs, err := peer.run(q.FlinkScript(dir), nil)
+	return []cost{median(runs), theirs}, err
 }
