@@ -223,7 +223,7 @@ func doorCases() (cases []wideCase) {
 		{"prompt", atPrompt, "it lays out a table on one core, and the terminal takes it 4 KB at a time"},
 		{"pipe", throughPipes, "the kernel copies both ways, and the input is kept on disk in case a type must widen"},
 		{"pipeline", asPipeline, "the output is written twice, to the checkpoint and to the sink"},
-		{"server", throughServer, ""},
+		{"server", throughServer, "a query has only its share of memory_limit, so large state spills sooner"},
 	} {
 		for _, c := range []wideCase{
 			{title: "listing", sql: orderColumns},
