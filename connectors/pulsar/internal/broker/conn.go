@@ -106,7 +106,7 @@ type frame struct {
 func (f frame) endsConsumer() error {
 	switch f.kind {
 	case cmdCloseConsumer:
-		return errors.New("the broker closed the subscription")
+		return errEnded
 	case cmdTopicMigrated:
 		return &Error{NotAllowed, "the topic has migrated to the cluster at " + f.body.Text(3)}
 	}
@@ -227,7 +227,7 @@ func (n *conn) call(ctx context.Context, kind int, body wire.Message) (wire.Mess
 		if f, err = n.read(); err == nil && f.kind == requests[kind].reply {
 			return f.body, nil
 		}
-		if err == nil {
+		if err = cmp.Or(err, f.endsConsumer()); err == nil {
 			_, err = n.in.Discard(f.payloadSize)
 		}
 	}

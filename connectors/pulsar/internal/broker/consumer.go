@@ -12,6 +12,7 @@ import (
 // link carries one consumer's commands and events. It is a conn of its own, or an inbox on a hub.
 type link interface {
 	send(kind int, body wire.Message) error
+	// call gives up if the broker closes the consumer: a request that was waiting for the topic then gets no reply.
 	call(ctx context.Context, kind int, body wire.Message) (wire.Message, error)
 	// askLastID has the answer come from receive, in its turn.
 	askLastID(request wire.Message) error

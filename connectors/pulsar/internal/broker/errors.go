@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 )
 
 // ErrNotPulsar means that the server at the address did not greet us as a broker would.
@@ -13,6 +14,7 @@ var ErrNotPulsar = errors.New("the server does not answer as a Pulsar broker doe
 
 var (
 	errClosed     = errors.New("the connection to the broker has been closed")
+	errEnded      = errors.New("the broker closed the subscription")
 	errSilent     = errors.New("the broker has stopped answering")
 	errUnanswered = errors.New("the broker did not answer")
 )
@@ -66,8 +68,9 @@ func Permanent(err error) bool {
 	return untrusted
 }
 
-// Broken reports whether err is the failure of a connection, rather than an answer.
+// Broken reports whether err is the loss of a connection or a subscription, rather than an answer.
 func Broken(err error) bool {
 	_, failed := errors.AsType[*net.OpError](err)
-	return failed || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errClosed) || errors.Is(err, errSilent)
+	losses := []error{io.EOF, io.ErrUnexpectedEOF, errClosed, errEnded, errSilent}
+	return failed || slices.ContainsFunc(losses, func(loss error) bool { return errors.Is(err, loss) })
 }

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -166,7 +167,6 @@ func (h *hub) call(ctx context.Context, kind int, body wire.Message) (wire.Messa
 	case r := <-replies:
 		return r.body, r.err
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
 	case <-h.ctx.Done():
 	}
 	// A broker may refuse and then hang up.
@@ -174,6 +174,6 @@ func (h *hub) call(ctx context.Context, kind int, body wire.Message) (wire.Messa
 	case r := <-replies:
 		return r.body, r.err
 	default:
-		return nil, context.Cause(h.ctx)
+		return nil, cmp.Or(context.Cause(ctx), context.Cause(h.ctx))
 	}
 }

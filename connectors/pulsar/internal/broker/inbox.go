@@ -20,16 +20,18 @@ type inbox struct {
 	room    int
 	arrived chan struct{}
 	closing sync.Once
+	// open ends with the error that follows the events.
+	open context.Context
+	end  context.CancelCauseFunc
 
 	lock   sync.Mutex
 	events []Event
 	bytes  int
-	// err follows the events.
-	err error
 }
 
 func (h *hub) newInbox(room int) *inbox {
 	box := &inbox{hub: h, id: h.conn.ids.Add(1), room: room, arrived: make(chan struct{}, 1)}
+	box.open, box.end = context.WithCancelCause(h.ctx)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.inboxes[box.id] = box
@@ -39,25 +41,13 @@ func (h *hub) newInbox(room int) *inbox {
 func (b *inbox) put(event Event) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
-	if b.err == nil && event.Kind == Delivered && b.bytes > b.room {
-		b.err = ErrOverrun
+	if event.Kind == Delivered && b.bytes > b.room {
+		b.end(ErrOverrun)
 	}
-	if b.err == nil {
-		b.events, b.bytes = append(b.events, event), b.bytes+len(event.Data)
+	if b.open.Err() != nil {
+		return
 	}
-	b.wake()
-}
-
-func (b *inbox) end(cause error) {
-	b.lock.Lock()
-	defer b.lock.Unlock()
-	if b.err == nil {
-		b.err = cause
-	}
-	b.wake()
-}
-
-func (b *inbox) wake() {
+	b.events, b.bytes = append(b.events, event), b.bytes+len(event.Data)
 	select {
 	case b.arrived <- struct{}{}:
 	default:
@@ -69,7 +59,7 @@ func (b *inbox) take() (event Event, _ error) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
 	if len(b.events) == 0 {
-		return event, b.err
+		return event, context.Cause(b.open)
 	}
 	event, b.events[0] = b.events[0], Event{}
 	b.events, b.bytes = b.events[1:], b.bytes-len(event.Data)
@@ -87,12 +77,18 @@ func (b *inbox) receive(wait time.Duration, _ func(int) []byte) (Event, error) {
 		}
 		select {
 		case <-b.arrived:
-		case <-b.ctx.Done():
-			b.end(context.Cause(b.ctx))
+		case <-b.open.Done():
 		case <-timeout:
 			return Event{}, nil
 		}
 	}
+}
+
+func (b *inbox) call(ctx context.Context, kind int, body wire.Message) (wire.Message, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(b.open, func() { cancel(context.Cause(b.open)) })()
+	return b.hub.call(ctx, kind, body)
 }
 
 func (b *inbox) askLastID(request wire.Message) error {
