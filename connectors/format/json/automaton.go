@@ -23,6 +23,7 @@ const (
 // site is a place for a value, with the states around and inside it.
 type site struct {
 	field *field
+	group group
 	// named comes after a name that is not part of a literal.
 	named, inObject, inArray, after *edge
 	members                         map[*field]*site
@@ -109,6 +110,10 @@ func (a *automaton) add(state *edge, literal []byte, e edge) *edge {
 	ways := a.ways[state]
 	for i := range ways {
 		if ways[i].literal == e.literal && ways[i].action == e.action {
+			if ways[i].group < e.group {
+				ways[i].group = e.group
+				*state = arrange(ways)
+			}
 			return ways[i].next
 		}
 	}
@@ -130,7 +135,8 @@ func (a *automaton) learnValue(at place, i int, s *site, depth int) (_ place, en
 	if c != '{' && c != '[' || depth == maxLearnedDepth {
 		e, noticed := storing(takeScalar, s.field), a.marks
 		end = a.value(i, 0)
-		e.group, a.marks = groupOf(a.text[i:end]), noticed
+		s.group = max(s.group, groupOf(a.text[i:end]))
+		e.group, a.marks = s.group, noticed
 		a.link(at, i, e, &s.after)
 		return place{s.after, end}, end
 	}

@@ -100,6 +100,7 @@ type decoder struct {
 	allPadded bool
 	padded    [1][]byte
 	scratch   []byte
+	nulls     nulls
 }
 
 // fill is the way from a field's spans to the batch: a reader, or for a row the fills of its members.
@@ -112,6 +113,8 @@ type fill struct {
 	usual   usualLoop
 	wide    usualLoop
 	members []*fill
+	// manyNulls is whether the last run of payloads had many, so that the next is likely to.
+	manyNulls bool
 }
 
 func (d *decoder) giveSlot(f *field) {

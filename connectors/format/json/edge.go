@@ -44,15 +44,18 @@ type table struct {
 	edges  [1 << hashBits]*edge
 }
 
-// group is the kind of value that an edge was learned from. Follow handles lanes of one group together.
+// group is the kind of value that an edge was learned from. Lanes of one group are handled together.
+// An edge that has had values of several groups is in the last of them.
 type group uint8
 
 const (
 	otherValues group = iota
-	shortStrings
-	longStrings
+	truthValues
 	integers
 	fractions
+	shortStrings
+	longStrings
+	groupCount //nolint:unused // by the assembly
 )
 
 func groupOf(value []byte) group {
@@ -61,6 +64,8 @@ func groupOf(value []byte) group {
 		return longStrings
 	case value[0] == '"':
 		return shortStrings
+	case value[0] == 't' || value[0] == 'f':
+		return truthValues
 	case !(token{text: value}).isNumber():
 		return otherValues
 	case bytes.IndexByte(value, '.') >= 0:
@@ -87,7 +92,7 @@ func hashName(name []byte) uint64 {
 	var first, last [8]byte
 	copy(first[:], name)
 	copy(last[:], name[max(len(name)-8, 0):])
-	return (binary.LittleEndian.Uint64(first[:])*hashFactor + binary.LittleEndian.Uint64(last[:])) * hashFactor >> (64 - hashBits)
+	return (2*binary.LittleEndian.Uint64(first[:]) + binary.LittleEndian.Uint64(last[:])) * hashFactor >> (64 - hashBits)
 }
 
 // arrange returns a state with these edges. They are tried in order.

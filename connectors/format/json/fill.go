@@ -15,28 +15,39 @@ func (d *decoder) fill(f *fill, v *vec.Vector, cols []*vec.Vector) {
 		d.fillRows(f, v, cols)
 		return
 	}
-	count := len(d.payloads)
+	from, first := values{d.payloads, d.spans[f.slot:], d.width}, v.Len()
+	if f.usual == nil || !f.manyNulls {
+		d.fillScalars(f, v, from)
+	} else if whole, ok := d.nulls.standIn(from); ok {
+		d.fillScalars(f, v, whole)
+		d.nulls.mark(v, first)
+	} else {
+		for range d.payloads {
+			v.AppendNull()
+		}
+	}
+	f.manyNulls = manyNulls(v, first)
+}
+
+func (d *decoder) fillScalars(f *fill, v *vec.Vector, from values) {
+	count := len(from.payloads)
 	if f.wide == nil || !d.allPadded {
-		d.fillUsual(f, v, 0, count)
+		d.fillUsual(f, v, from, 0, count)
 		return
 	}
 	// The more often the wide loop stops, the longer it waits for another try.
 	for i, pause := 0, 8; i < count; i, pause = i+pause, 2*pause {
-		i += f.wide(v, d.values(f, i, count))
-		d.fillUsual(f, v, i, min(i+pause, count))
+		i += f.wide(v, from.slice(i, count))
+		d.fillUsual(f, v, from, i, min(i+pause, count))
 	}
 }
 
-func (d *decoder) values(f *fill, from, to int) values {
-	return values{d.payloads[from:to], d.spans[from*d.width+f.slot:], d.width}
-}
-
-func (d *decoder) fillUsual(f *fill, v *vec.Vector, from, to int) {
-	for i := from; i < to; i++ {
+func (d *decoder) fillUsual(f *fill, v *vec.Vector, from values, start, end int) {
+	for i := start; i < end; i++ {
 		if f.usual != nil {
-			i += f.usual(v, d.values(f, i, to))
+			i += f.usual(v, from.slice(i, end))
 		}
-		if i < to {
+		if i < end {
 			d.read(f, v, i)
 		}
 	}

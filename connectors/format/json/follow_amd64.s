@@ -7,14 +7,52 @@
 
 // Each step along a payload must wait for the one before, but steps of different payloads can overlap. So follow goes
 // in rounds, and takes one step in each lane that is left. Like payloads are then at like values at the same time,
-// which also makes the branches predictable. The lanes that a hash sorts wait in a list for each group of values,
-// to the same end.
+// which also makes the branches predictable. To the same end, lanes at a branch are sorted by the group of the value
+// that they come to, and go through that group's loop.
 
-#define NEXT    R9  // the list for the next round; LANE heads the one being walked
-#define WAITING R10 // a bit for each group whose list, in the frame, has lanes
+// LANE heads the list that is being walked. Those of the groups are in the frame.
+#define NEXT    R9  // the list for the next round
+#define SORTING R15 // the list of lanes that are likely to be at a branch
+#define RESUME  R10 // the group whose loop is running; those below it are yet to run
 #define AT      SI  // where the edge's literal starts
 #define FLAGS   R14 // a string's marks
-#define REFUSED R15
+
+// MOVE_TO puts the lane on a list, and goes round the loop with the next one, if there is one.
+#define MOVE_TO(list, loop) \
+	MOVQ  lane_link(LANE), AX;   \
+	MOVQ  list, lane_link(LANE); \
+	MOVQ  LANE, list;            \
+	MOVQ  AX, LANE;              \
+	TESTQ LANE, LANE;            \
+	JNE   loop;                  \
+	JMP   round
+
+#define STORE_SPAN \
+	MOVL edge_offset(EDGE), AX; \
+	ADDQ lane_spans(LANE), AX;  \
+	MOVL START, span_start(AX); \
+	MOVL CURSOR, span_end(AX)
+
+#define CROSS \
+	MOVBLZX edge_marks(EDGE), AX; \
+	ORL     AX, lane_marks(LANE); \
+	MOVQ    edge_next(EDGE), AX;  \
+	MOVQ    AX, lane_edge(LANE)
+
+#define MATCH(mismatch) \
+	MOVQ      lane_payload(LANE), BASE;   \
+	MOVL      lane_at(LANE), START;       \
+	MOVQ      lane_edge(LANE), EDGE;      \
+	VMOVDQU   (BASE)(START*1), Y0;        \
+	VPCMPEQB  edge_literal(EDGE), Y0, Y1; \
+	VPMOVMSKB Y1, AX;                     \
+	ANDNL     edge_mask(EDGE), AX, AX;    \
+	JNE       mismatch;                   \
+	ADDL      edge_length(EDGE), START
+
+#define TAKE CMPL CURSOR, lane_end(LANE); JHI drop; MOVL CURSOR, lane_at(LANE); STORE_SPAN; CROSS
+
+#define NEXT_LANE(loop) MOVE_TO(SORTING, loop)
 
 // func follow(lanes []lane) (refused int)
 TEXT ·follow(SB), NOSPLIT, $64-32
@@ -23,9 +61,10 @@ TEXT ·follow(SB), NOSPLIT, $64-32
 	VPXOR   Y0, Y0, Y0
 	VMOVDQU Y0, 0(SP)
 	VMOVDQU Y0, 32(SP)
-	XORL    WAITING, WAITING
+	XORL    RESUME, RESUME
 	XORL    NEXT, NEXT
-	XORL    REFUSED, REFUSED
+	XORL    SORTING, SORTING
+	MOVQ    $0, refused+24(FP)
 	MOVQ    lanes_base+0(FP), LANE
 	MOVQ    lanes_len+8(FP), CX
 
@@ -38,23 +77,61 @@ link:
 	JMP  link
 
 round:
-	TZCNTL WAITING, AX
-	JCS    nextRound
-	BLSRL  WAITING, WAITING
-	MOVQ   (SP)(AX*8), LANE
-	MOVQ   $0, (SP)(AX*8)
-	JMP    step
+	TESTL RESUME, RESUME
+	JEQ   nextRound
+	DECL  RESUME
+	MOVQ  (SP)(RESUME*8), LANE
+	MOVQ  $0, (SP)(RESUME*8)
+	TESTQ LANE, LANE
+	JNE   resume
+	JMP   round
 
 nextRound:
 	MOVQ  NEXT, LANE
 	XORL  NEXT, NEXT
 	TESTQ LANE, LANE
 	JNE   step
-	MOVQ  REFUSED, refused+24(FP)
+	MOVQ  SORTING, LANE
+	XORL  SORTING, SORTING
+	MOVL  $const_groupCount, RESUME
+	TESTQ LANE, LANE
+	JNE   sort
 	VZEROUPPER
 	RET
 	PCALIGN $64
 
+sort:
+	MOVQ    lane_edge(LANE), EDGE
+	MOVQ    edge_table(EDGE), EDGE
+	TESTQ   EDGE, EDGE
+	JEQ     unsorted
+	MOVQ    lane_payload(LANE), BASE
+	MOVL    lane_at(LANE), AT
+	HASH(AT)
+	MOVBLZX table_groups(EDGE)(AX*1), CX
+	MOVQ    table_edges(EDGE)(AX*8), EDGE
+	MOVQ    EDGE, lane_edge(LANE)
+	MOVQ    (SP)(CX*8), DX
+	MOVQ    LANE, (SP)(CX*8)
+	MOVQ    lane_link(LANE), AX
+	MOVQ    DX, lane_link(LANE)
+	MOVQ    AX, LANE
+	TESTQ   LANE, LANE
+	JNE     sort
+	JMP     round
+
+unsorted:
+	MOVE_TO(NEXT, sort)
+
+drop:
+	MOVE_TO(NEXT, resume)
+
+#include "values_amd64.h"
+
+	PCALIGN $64
+
+	// This loop takes any edge and any value.
+otherValues:
 step:
 	MOVQ    lane_payload(LANE), BASE
 	MOVL    lane_at(LANE), AT
@@ -90,23 +167,11 @@ scalarEnds:
 	MOVL CURSOR, lane_at(LANE)
 
 store:
-	MOVL edge_offset(EDGE), AX
-	ADDQ lane_spans(LANE), AX
-	MOVL START, span_start(AX)
-	MOVL CURSOR, span_end(AX)
+	STORE_SPAN
 
 advance:
-	MOVBLZX edge_marks(EDGE), AX
-	ORL     AX, lane_marks(LANE)
-	MOVQ    edge_next(EDGE), AX
-	MOVQ    AX, lane_edge(LANE)
-	MOVQ    lane_link(LANE), AX
-	MOVQ    NEXT, lane_link(LANE)
-	MOVQ    LANE, NEXT
-	MOVQ    AX, LANE
-	TESTQ   LANE, LANE
-	JNE     step
-	JMP     round
+	CROSS
+	MOVE_TO(NEXT, step)
 
 	// One wide look spares a branch on the length of most strings.
 longString:
@@ -177,7 +242,7 @@ power:
 
 word:
 	LEAL 4(START), CURSOR
-	CMPL (BASE)(START*1), $0x6c6c756e // null
+	CMPL (BASE)(START*1), $NULL_WORD
 	JEQ  scalarEnds
 	TRUE_OR_FALSE
 	JEQ  scalarEnds
@@ -186,7 +251,7 @@ mismatch:
 	MOVQ  edge_other(EDGE), EDGE
 	TESTQ EDGE, EDGE
 	JNE   try
-	INCQ  REFUSED
+	INCQ  refused+24(FP)
 	MOVL  $const_unfollowed, CX
 
 leave:
@@ -287,17 +352,4 @@ finish:
 	JMP     leave
 
 hash:
-	HASH(AT)
-	MOVQ      edge_table(EDGE), EDGE
-	MOVBLZX   table_groups(EDGE)(AX*1), CX
-	MOVQ      table_edges(EDGE)(AX*8), EDGE
-	MOVQ      EDGE, lane_edge(LANE)
-	BTSL      CX, WAITING
-	MOVQ      (SP)(CX*8), DX
-	MOVQ      LANE, (SP)(CX*8)
-	MOVQ      lane_link(LANE), AX
-	MOVQ      DX, lane_link(LANE)
-	MOVQ      AX, LANE
-	TESTQ     LANE, LANE
-	JNE       step
-	JMP       round
+	MOVE_TO(SORTING, step)

@@ -6,6 +6,8 @@
 #define START  R12 // of the value
 #define CURSOR R13
 
+#define NULL_WORD 0x6c6c756e
+
 #define DIGIT_SHIFT Y11 // moves '0' to the lowest signed byte
 #define NINES       Y12
 #define COLONS      Y13
@@ -41,9 +43,9 @@
 	LEAL    4(START)(CURSOR*1), CURSOR;   \
 	CMPL    DX, -4(BASE)(CURSOR*1)
 
-// HASH gives AX the hashName of the text at at, whose first block is in Y0.
+// HASH gives AX the hashName of the text at at.
 #define HASH(at) \
-	VPCMPEQB  COLONS, Y0, Y1;           \
+	VPCMPEQB  (BASE)(at*1), COLONS, Y1; \
 	VPMOVMSKB Y1, CX;                   \
 	TZCNTL    CX, CX;                   \
 	MOVL      at, DX;                   \
@@ -54,7 +56,6 @@
 	BZHIQ     CX, (BASE)(at*1), AX;     \
 	BZHIQ     CX, (BASE)(DX*1), DX;     \
 	MOVQ      $const_hashFactor, CX;    \
-	IMULQ     CX, AX;                   \
-	ADDQ      DX, AX;                   \
+	LEAQ      (DX)(AX*2), AX;           \
 	IMULQ     CX, AX;                   \
 	SHRQ      $(64-const_hashBits), AX

@@ -13,19 +13,12 @@
 #define MASK    R10
 #define LENGTH  R11
 #define OFFSET  R14
-#define RESUME  R15 // the loop that a lane dropped out of
+#define RESUME  R15 // the group whose loop is running
 #define LITERAL Y6
 
 #define STATE 0(SP)
 #define MARKS 8(SP) // of the edges so far
 
-#define SHORT_STRINGS 0
-#define LONG_STRINGS  1
-#define NUMBERS       2
-#define BOOLEANS      3
-#define BRACKETS      4
-
-// MATCH compares the lane with the literal, and puts START after it.
 #define MATCH(mismatch) \
 	MOVQ      lane_payload(LANE), BASE;     \
 	MOVL      lane_at(LANE), START;         \
@@ -35,19 +28,13 @@
 	JNE       mismatch;                     \
 	ADDL      LENGTH, START
 
-// SPECIAL32 gives AX a bit for each special byte among the 32 at from+offset.
-#define SPECIAL32(offset, from) VMOVDQU offset(BASE)(from*1), Y1; SPECIAL(Y1, Y1); VPMOVMSKB Y1, AX
-
 #define HASH_OF(offset, lane) \
 	MOVQ    (offset+lane_payload)(lane), BASE; \
 	MOVL    (offset+lane_at)(lane), START;     \
-	VMOVDQU (BASE)(START*1), Y0;               \
 	HASH(START)
 
-// NEXT_LANE goes round the loop, and then on to the next edge.
 #define NEXT_LANE(loop) ADDQ $lane__size, LANE; CMPQ LANE, STOP; JNE loop; JMP crossed
 
-// TAKE stores the span from START up to CURSOR.
 #define TAKE \
 	CMPL CURSOR, lane_end(LANE);          \
 	JHI  drop;                            \
@@ -142,36 +129,58 @@ try:
 	MOVBLZX edge_action(EDGE), AX
 	CMPL    AX, $const_accept
 	JEQ     accepting
-	MOVL    $BRACKETS, RESUME
+	MOVL    $const_otherValues, RESUME
 	CMPL    AX, $const_markStart
-	JEQ     brackets
+	JEQ     otherValues
 	CMPL    AX, $const_markEnd
-	JEQ     brackets
+	JEQ     otherValues
 	CMPL    AX, $const_takeName
 	JEQ     names
 	CMPL    AX, $const_takeScalar
 	JNE     disband
+
+choose:
 	MOVBLZX (BASE)(START*1), AX
-	MOVL    $BOOLEANS, RESUME
-	CMPL    AX, $0x66              // f
-	JEQ     booleans
-	CMPL    AX, $0x74              // t
-	JEQ     booleans
-	MOVL    $NUMBERS, RESUME
-	CMPL    AX, $0x39
-	JHI     other
+	CMPL    AX, $0x6e           // n
+	JEQ     null
 	CMPL    AX, $0x22
-	JNE     numbers
-	MOVL    $LONG_STRINGS, RESUME
-	CMPB    edge_group(EDGE), $const_longStrings
-	JEQ     longStrings
-	MOVL    $SHORT_STRINGS, RESUME
-	JMP     shortStrings
+	JEQ     strings
+	MOVL    $const_truthValues, RESUME
+	CMPL    AX, $0x66                  // f
+	JEQ     booleans
+	CMPL    AX, $0x74                  // t
+	JEQ     booleans
+	MOVL    $const_integers, RESUME
+	CMPL    AX, $0x39
+	JLS     numbers
+	CMPQ    LANE, FIRST
+	JEQ     other
+	JMP     drop
+
+strings:
+	MOVL $const_longStrings, RESUME
+	CMPB edge_group(EDGE), $const_longStrings
+	JEQ  longStrings
+	MOVL $const_shortStrings, RESUME
+	JMP  shortStrings
+
+	// Every loop takes a null, so the choice is left to the next lane.
+null:
+	MOVL $const_shortStrings, RESUME
+	LEAL 4(START), CURSOR
+	CMPL (BASE)(START*1), $NULL_WORD
+	JNE  drop
+	TAKE
+	NEXT_LANE(afterNull)
+
+afterNull:
+	MATCH(drop)
+	JMP choose
 
 	// A name is a string whose opening quote ends the literal.
 names:
 	DECL LENGTH
-	MOVL $SHORT_STRINGS, RESUME
+	MOVL $const_shortStrings, RESUME
 	JMP  shortStrings
 
 other:
@@ -214,122 +223,11 @@ drop:
 	ADDQ $lane__size, LANE
 	CMPQ LANE, STOP
 	JEQ  crossed
-	CMPL RESUME, $LONG_STRINGS
-	JCS  shortStrings
-	JEQ  longStrings
-	CMPL RESUME, $BOOLEANS
-	JCS  numbers
-	JEQ  booleans
-	JMP  brackets
-	PCALIGN $64
 
-shortStrings:
-	MATCH(drop)
-	CMPB   (BASE)(START*1), $0x22
-	JNE    drop
-	SPECIAL32(1, START)
-	TZCNTL AX, AX
-	LEAL   2(START)(AX*1), CURSOR
-	JCS    longer
+#include "values_amd64.h"
 
-shortStops:
-	CMPB -1(BASE)(CURSOR*1), $0x22
-	JNE  drop
-	TAKE
-	NEXT_LANE(shortStrings)
-
-longer:
-	CMPL   CURSOR, lane_end(LANE)
-	JHI    drop
-	SPECIAL32(-1, CURSOR)
-	TZCNTL AX, AX
-	LEAL   (CURSOR)(AX*1), CURSOR
-	JCS    longer
-	JMP    shortStops
-	PCALIGN $64
-
-longStrings:
-	MATCH(drop)
-	CMPB (BASE)(START*1), $0x22
-	JNE  drop
-	LEAL 2(START), CURSOR
-
-	// One wide look spares a branch on the length of most strings.
-blocks:
-	CMPL    CURSOR, lane_end(LANE)
-	JHI     drop
-	SPECIAL64(-1, CX)
-	SPECIAL32(63, CURSOR)
-	TZCNTL  AX, AX
-	ADDL    $64, AX
-	TZCNTQ  CX, CX
-	CMOVLCS AX, CX
-	ADDL    CX, CURSOR
-	CMPL    CX, $96
-	JEQ     blocks
-	CMPB    -1(BASE)(CURSOR*1), $0x22
-	JNE     drop
-	TAKE
-	NEXT_LANE(longStrings)
-	PCALIGN $64
-
-numbers:
-	MATCH(drop)
-	MOVL START, CURSOR
-
-digits:
-	NOT_DIGITS
-	TZCNTL DX, CX
-	JLS    sign
-	CMPB   (BASE)(CURSOR*1), $0x30
-	JEQ    zero
-
-whole:
-	ADDL CX, CURSOR
-	CMPB (BASE)(CURSOR*1), $0x2c
-	JNE  fraction
-
-numberEnds:
-	TAKE
-	NEXT_LANE(numbers)
-
-sign:
-	CMPL CURSOR, START
-	JNE  drop
-	CMPB (BASE)(START*1), $0x2d
-	JNE  drop
-	INCL CURSOR
-	JMP  digits
-
-zero:
-	CMPL CX, $1
-	JEQ  whole
-	JMP  drop
-
-fraction:
-	CMPB   (BASE)(CURSOR*1), $0x2e
-	JNE    exponent
-	INCL   CURSOR
-	NOT_DIGITS
-	TZCNTL DX, CX
-	JLS    drop
-	ADDL   CX, CURSOR
-
-exponent:
-	MOVBLZX (BASE)(CURSOR*1), AX
-	ORL     $0x20, AX
-	CMPL    AX, $0x65
-	JNE     numberEnds
-	JMP     drop
-
-booleans:
-	MATCH(drop)
-	TRUE_OR_FALSE
-	JNE drop
-	TAKE
-	NEXT_LANE(booleans)
-
-brackets:
+	// These are the brackets around a wanted object or array.
+otherValues:
 	MATCH(drop)
 	CMPL START, lane_end(LANE)
 	JHI  drop
@@ -338,12 +236,12 @@ brackets:
 	CMPB edge_action(EDGE), $const_markStart
 	JEQ  opening
 	MOVL START, span_end(AX)(OFFSET*1)
-	NEXT_LANE(brackets)
+	NEXT_LANE(otherValues)
 
 opening:
 	DECL START
 	MOVL START, span_start(AX)(OFFSET*1)
-	NEXT_LANE(brackets)
+	NEXT_LANE(otherValues)
 
 accepting:
 	MOVBLZX edge_marks(EDGE), CX

@@ -19,6 +19,7 @@ import (
 
 var oracleSeeds = []string{
 	`{"a":-10.5,"b":"` + strings.Repeat("long ", 25) + `","c":{"d":0,"e":false},"f":true}`,
+	`{"a":null,"b":null,"c":{"d":null,"e":null},"f":null}`,
 	`{"a":1,"b":"text","c":{"d":-1.5e+3,"e":[true,false,null]},"f":[{"g":{}},[]]}`,
 	`{ "b" : "\"\\\/\b\f\n\r\t\u00e9\ud83d\ude00 é and then enough text to fill several blocks of the scanner" , "a" : 0.25E-2 }`,
 	`{"c":{"e":[],"d":0},"a name that is longer than the longest literal, twice over, and then some":123456789012345678901234567890123456,"a":-0}`,
@@ -113,7 +114,7 @@ func TestDamagedPayloads(t *testing.T) {
 }
 
 func TestEveryEditOfARowAmongItsLike(t *testing.T) {
-	for _, seed := range []string{oracleSeeds[0], `{"b":"short","z":{"name":[12,"` + strings.Repeat("x", 33) + `"]},"a":0}`} {
+	for _, seed := range []string{oracleSeeds[0], oracleSeeds[1], `{"b":"short","z":{"name":[12,"` + strings.Repeat("x", 33) + `"]},"a":0}`} {
 		for at := range seed {
 			texts := []string{seed, seed[:at] + seed[at+1:]}
 			for _, c := range []byte("\"\\\n,-.0e}\xff") {
@@ -189,6 +190,42 @@ func TestMembersInAnyOrder(t *testing.T) {
 		}
 		o.check(t, texts...)
 	}
+}
+
+func TestEveryEditOfARowInAnyOrder(t *testing.T) {
+	members := strings.Fields(`"a":-12 "b":"x" "c":null "d":true "e":0.5 "f":"` + strings.Repeat("long", 30) + `"`)
+	o, random := newOracle(t), rand.New(rand.NewPCG(1, 2))
+	shuffled := func() string {
+		random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
+		return "{" + strings.Join(members, ",") + "}"
+	}
+	for range 50 {
+		o.check(t, shuffled())
+	}
+	for _, edit := range []string{"", `"`, `\`, "\n", ",", "-", ".", "0", "e", "}", "\xff", "null"} {
+		var texts []string
+		for range 500 {
+			text := shuffled()
+			at := random.IntN(len(text))
+			texts = append(texts, text[:at]+edit+text[at+random.IntN(2):])
+		}
+		o.check(t, texts...)
+	}
+}
+
+func TestRowsMarchPastNulls(t *testing.T) {
+	if !hasVectors {
+		return
+	}
+	a := newAutomaton(newField("", types.Row(types.Field{Name: "a", Type: types.JSON}), func(string) bool { return false }))
+	none, some := `{"a":null,"b":null,"c":null,"d":null}`, `{"a":1,"b":"x","c":true,"d":"`+strings.Repeat("long", 10)+`"}`
+	payloads, lanes, spans := payloadsOf(none, some, none, some), make([]lane, 4), make([]span, 4)
+	a.learn(payloads[1])
+	if enter(lanes, payloads, spans, 1); march(a.start, lanes) != 0 {
+		t.Error("no row should be left")
+	}
+	runtime.KeepAlive(payloads)
+	runtime.KeepAlive(spans)
 }
 
 func TestLikeRowsMarchPastABranch(t *testing.T) {

@@ -18,6 +18,10 @@ type values struct {
 	width    int
 }
 
+func (v values) slice(from, to int) values {
+	return values{v.payloads[from:to], v.spans[from*v.width:], v.width}
+}
+
 // usualLoop appends values to a column for as long as they have the usual spelling of its type, and counts them.
 // It gives what the field's reader would, only sooner.
 type usualLoop func(v *vec.Vector, from values) int

@@ -67,7 +67,17 @@ func TestUsualLoops(t *testing.T) {
 		value := string(slices.Replace([]byte(seed), at, at+random.IntN(2), alphabet[random.IntN(len(alphabet))]))
 		values, runs = append(values, seed, value), append(runs, among(seed, value, random.IntN(4)))
 	}
-	runs = append(runs, holding(values...))
+	// The second of two runs with many nulls is read through stand-ins.
+	var gappy [][]byte
+	for _, payload := range holding(values...) {
+		if gappy = append(gappy, payload); random.IntN(3) == 0 {
+			gappy = append(gappy, payloadsOf(`{"v":null}`, `{}`, `{"v":nul}`)[random.IntN(3)])
+		}
+	}
+	for _, seed := range usualSeeds {
+		runs = append(runs, among(`null`, seed, random.IntN(4)), among(seed, `null`, 0), among(`null`, `null`, 0))
+	}
+	runs = append(runs, holding(values...), gappy)
 	for _, typ := range loopTypes {
 		checkLoops(t, typ, runs...)
 	}
