@@ -20,11 +20,10 @@ import (
 )
 
 const (
-	batchBytes    = 256 << 10
-	batchMessages = 4000
-	// maxInFlight is how many messages a partition may have unconfirmed.
-	maxInFlight = 4 * batchMessages
+	batchBytes  = 256 << 10
 	sendTimeout = time.Minute
+	// batchesInFlight is how many batches a partition may have unconfirmed.
+	batchesInFlight = 4
 )
 
 // lane publishes to one partition, under a fixed producer name and with consecutive sequence ids.
@@ -71,7 +70,7 @@ func (l *lane) connect(schema writtenSchema) error {
 	var created atomic.Bool
 	options := client.ProducerOptions{
 		Topic: l.partition.name, Name: l.writer.name, MaxReconnectToBroker: new(uint(0)), SendTimeout: sendTimeout,
-		MaxPendingMessages: maxInFlight, BatchingMaxMessages: batchMessages, BatchingMaxSize: batchBytes,
+		MaxPendingMessages: batchesInFlight * l.writer.batchMessages(), BatchingMaxMessages: uint(l.writer.batchMessages()), BatchingMaxSize: batchBytes,
 		// The client asks for a policy when it has lost its connection, and tells of that in no other way.
 		BackOffPolicyFunc: func() backoff.Policy {
 			if created.Load() {
@@ -188,7 +187,13 @@ func (l *lane) publish(ctx context.Context, schema writtenSchema) error {
 
 // send sends the queue and waits for every receipt.
 func (l *lane) send(ctx context.Context) error {
-	p, started := l.producer, time.Now()
+	p, batchMessages := l.producer, l.writer.batchMessages()
+	unconfirmed := int64(min(len(l.queue), batchesInFlight*batchMessages))
+	if err := l.writer.inFlight.Acquire(ctx, unconfirmed); err != nil {
+		return err
+	}
+	defer l.writer.inFlight.Release(unconfirmed)
+	started := time.Now()
 	defer context.AfterFunc(ctx, func() { p.fail(context.Cause(ctx)) })()
 	var confirmed atomic.Int64
 	total, last := int64(len(l.queue)), make(chan entry.ID, 1)

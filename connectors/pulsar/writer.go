@@ -12,6 +12,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar/auth"
 	"github.com/apache/pulsar-client-go/pulsar/log"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/entry"
@@ -20,7 +21,9 @@ import (
 
 const (
 	// maxBuffered is how many bytes of records Write collects before it publishes them.
-	maxBuffered = 16 << 20
+	maxBuffered = 4 << 20
+	// maxInFlight is how many messages all the partitions may have unconfirmed. The client holds about 400 bytes for each.
+	maxInFlight = 64_000
 	// keylessRun is how many records without a key go to one partition before the next has its turn.
 	keylessRun = 1000
 	// placeLife is how long the place in a partition that gets no rows stays as it is, while others may write there.
@@ -32,9 +35,10 @@ type writer struct {
 	*sink
 	client client.Client
 	// name is that of the producers and, if there is a hold, of its subscription.
-	name  string
-	hold  *hold
-	lanes []*lane
+	name     string
+	hold     *hold
+	lanes    []*lane
+	inFlight *semaphore.Weighted
 	// given is the mark that Commit last returned, after which the partitions are known to have nothing of ours.
 	given    catalog.Mark
 	buffered []byte
@@ -57,7 +61,7 @@ type place struct {
 
 // Open implements catalog.Sink.
 func (s *sink) Open(ctx context.Context, owner string) (_ catalog.Writer, err error) {
-	w := &writer{sink: s, name: owner}
+	w := &writer{sink: s, name: owner, inFlight: semaphore.NewWeighted(maxInFlight)}
 	if owner == "" {
 		w.name = "pulsq-" + rand.Text()[:12]
 	} else if w.hold, err = s.cluster.newHold(owner); err != nil {
@@ -110,6 +114,9 @@ type borrowedAuth struct{ auth.Provider }
 
 func (borrowedAuth) Init() error  { return nil }
 func (borrowedAuth) Close() error { return nil }
+
+// batchMessages is smaller past 64 partitions, because each producer sets room aside for its batches when it is made.
+func (w *writer) batchMessages() int { return min(max(256_000/len(w.lanes), 250), 4000) }
 
 func (w *writer) eachLane(ctx context.Context, lanes []*lane, do func(*lane, context.Context) error) error {
 	group, ctx := errgroup.WithContext(ctx)
