@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/pulsq/pulsq/catalog"
@@ -34,7 +33,12 @@ type hold struct {
 type attachment struct {
 	*broker.Consumer
 	acknowledged entry.ID
-	lost         atomic.Bool
+}
+
+// lost reports whether the subscription has to be taken again. With no permits, only an error can come.
+func (a *attachment) lost() bool {
+	_, err := a.Receive(0, nil)
+	return err != nil
 }
 
 func (c *cluster) newHold(name string) (*hold, error) {
@@ -44,13 +48,15 @@ func (c *cluster) newHold(name string) (*hold, error) {
 	return &hold{cluster: c, name: name, attached: map[string]*attachment{}, checked: map[string]bool{}}, nil
 }
 
-// attach returns the connection to a partition's subscription, which it makes if there is none.
+// attach returns the consumer of a partition's subscription, which it makes if there is none.
 func (h *hold) attach(ctx context.Context, partition string) (*attachment, error) {
 	h.mu.Lock()
 	a := h.attached[partition]
 	h.mu.Unlock()
-	if a != nil && !a.lost.Load() {
+	if a != nil && !a.lost() {
 		return a, nil
+	} else if a != nil {
+		a.Close()
 	}
 	consumer, err := h.cluster.brokers.Attach(ctx, partition, h.name)
 	for o := (outage{}); broker.Is(err, broker.ConsumerBusy) && o.pause(ctx, err, busyPatience) == nil; {
@@ -62,14 +68,6 @@ func (h *hold) attach(ctx context.Context, partition string) (*attachment, error
 		return nil, err
 	}
 	a = &attachment{Consumer: consumer, acknowledged: entry.Earliest}
-	go func() {
-		// With no permits nothing is delivered, but pings are answered.
-		for err := error(nil); err == nil; {
-			_, err = consumer.Receive(time.Minute, func(size int) []byte { return make([]byte, size) })
-		}
-		a.lost.Store(true)
-		consumer.Close()
-	}()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.attached[partition] = a

@@ -51,10 +51,10 @@ func (c *Client) Subscribe(ctx context.Context, s Subscription) (*Consumer, erro
 }
 
 // Attach takes the durable, exclusive subscription of this name, which starts at the oldest entry if it is new.
-// Closing the Consumer leaves the subscription in place.
+// The Consumer is on the shared connection, and is not for reading. Closing it leaves the subscription in place.
 func (c *Client) Attach(ctx context.Context, topic, subscription string) (*Consumer, error) {
 	const fieldInitialPosition, earliest = 13, 1
-	return c.subscribe(ctx, topic, subscription, 0, wire.Message{}.WithInt(fieldInitialPosition, earliest))
+	return c.subscribe(ctx, topic, subscription, 1, wire.Message{}.WithInt(fieldInitialPosition, earliest))
 }
 
 func (c *Client) subscribe(ctx context.Context, topic, name string, sharedRoom int, options wire.Message) (*Consumer, error) {
