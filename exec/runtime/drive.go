@@ -98,6 +98,7 @@ func (q *Query) tableOrder(s *scan) (order int) {
 
 func (q *Query) read(ctx context.Context, scans []*scan) error {
 	q.reading, q.lastFlush = slices.Clone(scans), q.config.Env.Clock.Now()
+	q.lineup.spareSlots = q.graph.env.Workers
 	for i, s := range scans {
 		s.order = i
 		if err := s.start(); err != nil {
@@ -150,7 +151,8 @@ func (q *Query) reviewScans() error {
 		i = -1 // ending one scan may have made others unwanted
 	}
 	q.interleaved = len(q.reading) > 1 && slices.ContainsFunc(q.reading, func(s *scan) bool { return s.plan.Ordered && s.plan.Interleaved })
-	eachRow := q.interleaved || q.watermarkEachRow()
+	q.watermarkEachRow = q.config.Env.Settings.AllChanges() && slices.ContainsFunc(q.reading, (*scan).watermarked)
+	eachRow := q.interleaved || q.watermarkEachRow
 	for _, s := range q.reading {
 		s.rowByRow.Store(eachRow || s.plan.Ordered && len(s.splits) > 1)
 		s.startReaders()

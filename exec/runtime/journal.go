@@ -126,7 +126,7 @@ func (q *Query) replay(r *operator.Reader) (err error) {
 
 // replayRows gives NULL for the columns that were not recorded. No state depends on them.
 func (s *scan) replayRows(r *operator.Reader) (err error) {
-	rows := s.staged
+	rows := s.staged.rows
 	defer rows.Reset()
 	rows.Len = int(r.Int())
 	for columns := r.Int(); columns > 0 && err == nil; columns-- {

@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"container/heap"
 	"sync"
 	"sync/atomic"
 
@@ -25,9 +24,17 @@ const (
 // lineup keeps the splits in merge order, and counts their conditions. It looks only at those that have changed,
 // so a chunk costs about as much among 10,000 splits as among four. All but stir belongs to the driver.
 type lineup struct {
-	ready  readySplits
-	counts [conditionCount]int
-	turns  int64
+	// ready has the splits whose head is ready, by the merge time of its next row.
+	ready splitHeap
+	// ending has those of them that may be lent a slot, by when their head will run out. A merge has to wait for the
+	// chunk after that one, so it is the best to read ahead.
+	ending splitHeap
+	// spareSlots is how many more chunks may be read ahead in that way.
+	spareSlots int
+	counts     [conditionCount]int
+	// turns counts the heads that have no order, and adopted the splits.
+	turns   int64
+	adopted int
 
 	anyStirred     atomic.Bool
 	lock           sync.Mutex
@@ -39,13 +46,12 @@ type standing struct {
 	conditions [conditionCount]bool
 	// withdrawn says that its scan is no longer read.
 	withdrawn bool
-	// inLine says that its head is ready, and index where it is in the heap.
-	inLine bool
-	index  int
-	// A head that is urgent has no rows to merge. The others go by the time at, and then by rank.
-	urgent   bool
-	at, rank int64
+	// borrowing says that it has one of the spare slots.
+	borrowing bool
 }
+
+// urgent is added to the rank of a head that has no rows to merge, which makes it negative.
+const urgent = -1 << 62
 
 // stir says that a split has another task, or that one is ready.
 func (l *lineup) stir(p *split) {
@@ -64,7 +70,7 @@ func (l *lineup) update() {
 	l.anyStirred.Store(false)
 	l.lock.Unlock()
 	for _, p := range l.spare {
-		if !p.inLine {
+		if !l.ready.has(p) {
 			l.place(p)
 		}
 	}
@@ -96,73 +102,73 @@ func (l *lineup) place(p *split) {
 	}
 	if p.conditions = now; ready {
 		l.enter(p)
-	} else if p.inLine {
-		heap.Remove(&l.ready, p.index)
+	} else {
+		l.ready.remove(p)
+		l.ending.remove(p)
+	}
+	if p.scan.watermarked() {
+		p.scan.query.watermarks.place(p)
 	}
 }
 
 func (l *lineup) enter(p *split) {
-	t := p.head
-	if p.urgent = t.err != nil || t.rows.Len == 0; !p.urgent {
-		p.at = t.mergeTime(t.next)
-	}
-	// Splits that have no order take turns.
-	if p.rank = p.order; !p.scan.merged() {
+	t, rank := p.head, p.order
+	if !p.scan.merged() {
 		l.turns++
-		p.rank = l.turns
+		rank = l.turns
 	}
-	if p.inLine {
-		heap.Fix(&l.ready, p.index)
+	if t.err != nil || t.rows.Len == 0 {
+		l.ready.set(p, operator.NoWatermark, rank+urgent)
+		l.ending.remove(p)
+		return
+	}
+	l.ready.set(p, t.mergeTime(t.next), rank)
+	if p.scan.merged() && p.depth == 1 && !p.borrowing {
+		end := t.next
+		if p.scan.rowByRow.Load() {
+			end = t.rows.Len - 1
+		}
+		l.ending.set(p, t.mergeTime(end), rank)
+	}
+}
+
+// moveOn takes the place of place when some of a head's rows have been merged, and not all.
+func (l *lineup) moveOn(p *split) {
+	if p.scan.merged() {
+		l.ready.set(p, p.head.mergeTime(p.head.next), p.order)
 	} else {
-		heap.Push(&l.ready, p)
+		l.enter(p)
 	}
 }
 
 // next returns the split whose head goes next, or nil, and the merge time of the last row that may go with it.
-func (l *lineup) next() (first *split, until int64) {
-	blocked := l.has(blocking)
-	if len(l.ready) == 0 || blocked && !l.ready[0].urgent {
+func (l *lineup) next() (_ *split, until int64) {
+	blocked, first := l.has(blocking), l.ready.first()
+	if first == nil || blocked && first.rank >= 0 {
 		return nil, 0
 	}
-	first, until = l.ready[0], operator.EndOfTime
-	for _, p := range l.ready[1:min(3, len(l.ready))] {
-		if p.rank < first.rank {
-			until = min(until, p.at-1)
-		} else {
-			until = min(until, p.at)
+	for ; !blocked && l.spareSlots > 0 && l.ending.first() != nil; l.spareSlots-- {
+		p := l.ending.first().split
+		l.ending.remove(p)
+		p.borrowing = true
+		<-p.slots
+	}
+	until = operator.EndOfTime
+	for _, other := range l.ready.entries[1:min(3, len(l.ready.entries))] {
+		if other.rank < first.rank {
+			other.at--
 		}
+		until = min(until, other.at)
 	}
-	return first, until
+	return first.split, until
 }
 
-// readySplits is a heap.
-type readySplits []*split
-
-func (r readySplits) Len() int { return len(r) }
-
-func (r readySplits) Less(i, j int) bool {
-	switch a, b := r[i], r[j]; {
-	case a.urgent != b.urgent:
-		return a.urgent
-	case !a.urgent && a.at != b.at:
-		return a.at < b.at
-	default:
-		return a.rank < b.rank
+// freeSlot lets a split read another chunk, unless it has read that one ahead.
+func (l *lineup) freeSlot(p *split) {
+	if p.borrowing {
+		p.borrowing = false
+		l.spareSlots++
+	} else {
+		<-p.slots
 	}
-}
-
-func (r readySplits) Swap(i, j int) {
-	r[i], r[j] = r[j], r[i]
-	r[i].index, r[j].index = i, j
-}
-
-func (r *readySplits) Push(x any) {
-	p := x.(*split)
-	p.inLine, p.index, *r = true, len(*r), append(*r, p)
-}
-
-func (r *readySplits) Pop() any {
-	p := (*r)[len(*r)-1]
-	p.inLine, *r = false, (*r)[:len(*r)-1]
-	return p
 }

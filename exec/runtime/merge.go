@@ -9,7 +9,9 @@ import (
 
 // takeNext moves the next rows in the merge order into the graph. It reports false if it has to wait for them.
 func (q *Query) takeNext() (bool, error) {
-	for taken := 0; ; {
+	taken := 0
+	defer func() { q.progress.rowsRead.Add(int64(taken)) }()
+	for {
 		p, until := q.lineup.next()
 		if p == nil {
 			return taken > 0, nil
@@ -20,12 +22,11 @@ func (q *Query) takeNext() (bool, error) {
 			return true, err
 		}
 		taken += t.next - from
-		q.progress.rowsRead.Add(int64(t.next - from))
 		if t.next == t.rows.Len {
 			p.pop()
 			return true, nil
 		}
-		if q.lineup.place(p); taken >= vec.BatchRows || q.finished() {
+		if q.lineup.moveOn(p); taken >= vec.BatchRows || q.finished() {
 			return true, nil
 		}
 	}
@@ -111,12 +112,15 @@ func (q *Query) takeRows(p *split, to int) error {
 	s, t := p.scan, p.head
 	skipped := int(min(p.skip, int64(to-t.next)))
 	p.skip, p.used = p.skip-int64(skipped), p.used+int64(to-t.next)
-	from, eachRow := t.next+skipped, q.watermarkEachRow()
+	from, eachRow := t.next+skipped, q.watermarkEachRow
 	for t.nextReject < len(t.decoded.Rejects) && t.decoded.Rejects[t.nextReject].Row < from {
 		t.nextReject++
 	}
 	t.next = to
 	p.place(from, to)
+	if len(t.decoded.Rejects) == 0 && !s.watermarked() && !eachRow {
+		return q.stage(s, &t.rows, from, to)
+	}
 	for i := from; i < to && !s.node.ended; i++ {
 		bad := t.nextReject < len(t.decoded.Rejects) && t.decoded.Rejects[t.nextReject].Row == i
 		late := s.watermarked() && p.observe(i)

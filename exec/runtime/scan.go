@@ -29,8 +29,7 @@ type scan struct {
 	// chain is the filters and projections that directly follow, which each task has its own copy of.
 	chain  []*node
 	places []placeColumn
-	// staged collects rows on their way from several chunks into the graph.
-	staged *vec.Batch
+	staged staged
 	// rowByRow is whether rows, and not whole chunks, are merged. Workers read it.
 	rowByRow atomic.Bool
 	splits   []*split
@@ -38,8 +37,10 @@ type scan struct {
 	started, endedSplits int
 	// order is the scan's place among those that are read together.
 	order int
-	// least is the lowest watermark among the splits that are not quiet.
-	least int64
+	// active has the splits that hold time back. Their keys may be older than their newest event times.
+	active splitHeap
+	// newest is the latest event time of any split.
+	newest int64
 	// resumed holds the saved state of splits, by name.
 	resumed map[string]splitState
 	// restoredWatermark is where the watermark stood at the checkpoint, and so the least that it can be now.
@@ -53,7 +54,8 @@ type scan struct {
 }
 
 func newScan(q *Query, n *node, p *plan.Scan) *scan {
-	s := &scan{query: q, node: n, plan: p, labels: labelsOf(p), restoredWatermark: operator.NoWatermark, staged: vec.NewBatch(plan.Types(p))}
+	s := &scan{query: q, node: n, plan: p, labels: labelsOf(p), staged: staged{rows: vec.NewBatch(plan.Types(p))}}
+	s.restoredWatermark, s.newest = operator.NoWatermark, operator.NoWatermark
 	for _, column := range p.Out {
 		s.names = append(s.names, column.Name)
 	}
@@ -153,7 +155,7 @@ func (s *scan) adopt() {
 	depth := (2*s.query.graph.env.Workers+1)/max(len(s.splits)+len(found), 1) + 1
 	for _, source := range found {
 		p := newSplit(s, source, depth)
-		p.order, s.splits = int64(s.order)<<32|int64(len(s.splits)), append(s.splits, p)
+		s.splits = append(s.splits, p)
 		s.query.lineup.place(p)
 	}
 }

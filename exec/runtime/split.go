@@ -15,11 +15,13 @@ import (
 type split struct {
 	scan   *scan
 	source catalog.Split
-	// number is its position among the scan's splits.
-	number int
+	// number is its position among the scan's splits, and id among the query's.
+	number, id int
 	// placed counts the rows that have been given places, in a scan that is not followed.
 	placed uint32
-	// slots bounds the chunks in flight, and queue holds them whether or not a worker has finished them.
+	// depth is how many chunks may be in flight. Slots has an element for each, and one that the lineup takes out
+	// to lend a slot. The queue holds those chunks whether or not a worker has finished them.
+	depth int
 	slots chan struct{}
 	queue chan *task
 
@@ -34,6 +36,8 @@ type split struct {
 	begun    bool
 	caughtUp bool
 	ended    bool
+	// quiet says that it has stopped holding time back.
+	quiet bool
 	// lastRow is the clock's time when a row last came, or when reading began.
 	lastRow time.Time
 }
@@ -50,8 +54,11 @@ type splitState struct {
 }
 
 func newSplit(s *scan, source catalog.Split, depth int) *split {
-	p := &split{scan: s, source: source, slots: make(chan struct{}, depth), queue: make(chan *task, depth), lastRow: s.query.config.Env.Clock.Now()}
+	p := &split{scan: s, source: source, depth: depth, slots: make(chan struct{}, depth+1), queue: make(chan *task, depth+1), lastRow: s.query.config.Env.Clock.Now()}
+	p.slots <- struct{}{}
 	p.newest, p.reach, p.number = operator.NoWatermark, noReach, len(s.splits)
+	p.order, p.id = int64(s.order)<<32|int64(p.number), s.query.lineup.adopted
+	s.query.lineup.adopted++
 	if state, ok := s.resumed[source.Name()]; ok {
 		p.splitState = state
 	}
@@ -113,8 +120,9 @@ func (p *split) pop() {
 	p.caughtUp = p.caughtUp || p.ended || p.state == catalog.Drained
 	p.scan.query.progress.bytesRead.Add(t.chunk.Bytes)
 	p.head = nil
+	p.scan.staged.gather(true)
 	p.scan.putTask(t)
-	<-p.slots
+	p.scan.query.lineup.freeSlot(p)
 	if p.ended {
 		p.scan.endedSplits++
 	}
@@ -125,9 +133,4 @@ func (p *split) releaseAll() {
 	for ; p.peek() != nil; p.head = nil {
 		p.head.release()
 	}
-}
-
-// quietFrom returns when the split stops holding time back, and whether that is in sight at all.
-func (p *split) quietFrom() (time.Time, bool) {
-	return p.lastRow.Add(p.scan.query.config.Env.Settings.IdleTimeout), p.state == catalog.Drained && p.peek() == nil
 }

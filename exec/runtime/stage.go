@@ -6,6 +6,42 @@ import (
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
+// staged collects rows on their way from several chunks into the graph.
+type staged struct {
+	rows *vec.Batch
+	// runs come after rows, and are still in their chunks. Count is the rows of both.
+	runs  []run
+	count int
+}
+
+type run struct {
+	columns  []*vec.Vector
+	from, to int
+}
+
+// gather moves the runs into rows. A column at a time, the reads from many chunks can wait for memory together.
+// Strings are copied if one of the chunks is about to go.
+func (s *staged) gather(copyStrings bool) {
+	for c, into := range s.rows.Cols {
+		for _, r := range s.runs {
+			from := r.columns[c]
+			switch single := r.to-r.from == 1; {
+			case single && into.Layout == vec.Ints && !from.IsNull(r.from):
+				into.Ints = append(into.Ints, from.Ints[r.from])
+			case single && into.Layout == vec.Strs && !copyStrings && !from.IsNull(r.from):
+				into.AppendRef(from.Strs[r.from])
+			case single:
+				into.AppendRow(from, r.from)
+			case copyStrings:
+				into.AppendRange(from, r.from, r.to)
+			default:
+				into.RefRange(from, r.from, r.to)
+			}
+		}
+	}
+	s.rows.Len, s.runs = s.count, s.runs[:0]
+}
+
 // stage queues rows for the graph. A whole chunk goes straight in.
 func (q *Query) stage(s *scan, rows *vec.Batch, from, to int) error {
 	if from == to || s.node.ended {
@@ -17,13 +53,14 @@ func (q *Query) stage(s *scan, rows *vec.Batch, from, to int) error {
 		}
 		return q.send(s, rows)
 	}
-	if s.staged.Len == 0 {
+	if s.staged.count == 0 {
 		if err := q.makeWayFor(s); err != nil {
 			return err
 		}
 		q.staging = append(q.staging, s)
 	}
-	if s.staged.AppendRange(rows, from, to); s.staged.Len >= vec.BatchRows {
+	s.staged.runs = append(s.staged.runs, run{rows.Cols, from, to})
+	if s.staged.count += to - from; s.staged.count >= vec.BatchRows {
 		return q.makeWayFor(s)
 	}
 	return nil
@@ -31,7 +68,7 @@ func (q *Query) stage(s *scan, rows *vec.Batch, from, to int) error {
 
 // makeWayFor sends the staged rows that have to go before the next rows of a scan.
 func (q *Query) makeWayFor(s *scan) error {
-	if q.interleaved || s.staged.Len > 0 {
+	if q.interleaved || s.staged.count > 0 {
 		return q.sendStaged()
 	}
 	return nil
@@ -41,8 +78,10 @@ func (q *Query) sendStaged() (err error) {
 	for len(q.staging) > 0 && err == nil {
 		s := q.staging[0]
 		q.staging = slices.Delete(q.staging, 0, 1)
-		err = q.send(s, s.staged)
-		s.staged.Reset()
+		s.staged.gather(false)
+		err = q.send(s, s.staged.rows)
+		s.staged.rows.Reset()
+		s.staged.count = 0
 	}
 	return err
 }

@@ -32,6 +32,8 @@ type task struct {
 	arrival clock.Stopped
 	// rows are the decoded columns, then the computed ones.
 	rows vec.Batch
+	// mergeTimes is empty in a scan that has no time.
+	mergeTimes []int64
 	// oldest and newest are the extremes of the event times; disordered says that some row is late behind an earlier one.
 	oldest, newest int64
 	disordered     bool
@@ -85,7 +87,7 @@ func (t *task) process() error {
 			return err
 		}
 	}
-	if s.watermarked() {
+	if t.findMergeTimes(); s.watermarked() {
 		t.surveyTimes()
 	}
 	s.node.nanos.Add(int64(time.Since(started)))
@@ -180,17 +182,34 @@ func (t *task) surveyTimes() {
 	}
 }
 
-// mergeTime returns the time by which row i is merged. A row without one goes first.
-func (t *task) mergeTime(i int) int64 {
+// findMergeTimes puts a row with no time first, and one with an unbelievable time at its publish time.
+func (t *task) findMergeTimes() {
 	column := t.scan.timeColumn()
-	if !column.Set || t.rows.Cols[column.Column].IsNull(i) {
-		return operator.NoWatermark
+	if !column.Set {
+		return
 	}
-	at := t.rows.Cols[column.Column].Ints[i]
-	if !t.movesWatermark(i, at) {
-		return t.rows.Cols[t.scan.plan.PublishTime.Column].Ints[i]
+	times := t.rows.Cols[column.Column]
+	t.mergeTimes = append(t.mergeTimes, times.Ints[:t.rows.Len]...)
+	for i, null := range times.Nulls[:min(len(times.Nulls), t.rows.Len)] {
+		if null {
+			t.mergeTimes[i] = operator.NoWatermark
+		}
 	}
-	return at
+	if published := t.scan.plan.PublishTime; published.Set && published != column {
+		for i, at := range t.mergeTimes {
+			if at != operator.NoWatermark && !t.movesWatermark(i, at) {
+				t.mergeTimes[i] = t.rows.Cols[published.Column].Ints[i]
+			}
+		}
+	}
+}
+
+// mergeTime returns the time by which row i is merged.
+func (t *task) mergeTime(i int) int64 {
+	if i < len(t.mergeTimes) {
+		return t.mergeTimes[i]
+	}
+	return operator.NoWatermark
 }
 
 func (t *task) release() {
@@ -199,5 +218,5 @@ func (t *task) release() {
 	}
 	t.chunk, t.err, t.out = catalog.Chunk{}, nil, nil
 	t.rows.Len, t.next, t.nextReject, t.chained, t.disordered = 0, 0, 0, false, false
-	t.decoded.Rejects = t.decoded.Rejects[:0]
+	t.decoded.Rejects, t.mergeTimes = t.decoded.Rejects[:0], t.mergeTimes[:0]
 }
