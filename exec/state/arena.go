@@ -19,7 +19,7 @@ func (a *arena) put(b []byte) uint64 {
 	need, last := len(b)+binary.MaxVarintLen32, len(a.blocks)-1
 	if last < 0 || cap(a.blocks[last])-len(a.blocks[last]) < need {
 		size := max(need, min(max(a.held/2, minBlock), maxBlock))
-		a.blocks, a.held, last = append(a.blocks, allocate[byte](0, size)), a.held+size, last+1
+		a.blocks, a.held, last = append(a.blocks, Allocate[byte](0, size)), a.held+size, last+1
 	}
 	ref := uint64(last)<<32 | uint64(len(a.blocks[last]))
 	a.blocks[last] = append(binary.AppendUvarint(a.blocks[last], uint64(len(b))), b...)

@@ -1,9 +1,6 @@
 package state
 
-import (
-	"slices"
-	"sync/atomic"
-)
+import "sync/atomic"
 
 // frugal is set while some query of the process is near its memory limit.
 var frugal atomic.Bool
@@ -23,6 +20,7 @@ func Sized[T any](s []T, n int) []T {
 }
 
 // Grown returns s with at least n elements, the new ones zero. It doubles, where append would copy large slices often.
+// If it moves the elements it may wipe s, so no pointer into that may be used afterwards.
 func Grown[T any](s []T, n int) []T {
 	had := len(s)
 	switch {
@@ -33,8 +31,9 @@ func Grown[T any](s []T, n int) []T {
 		if frugal.Load() {
 			step /= 4
 		}
-		bigger := allocate[T](n, max(n, cap(s)+step))
+		bigger := Allocate[T](n, max(n, cap(s)+step))
 		copy(bigger, s)
+		discard(s)
 		return bigger
 	}
 	s = s[:n]
@@ -44,9 +43,9 @@ func Grown[T any](s []T, n int) []T {
 
 // Sequence returns the numbers from from up to to, reusing s.
 func Sequence(s []int32, from, to int) []int32 {
-	s = slices.Grow(s[:0], to-from)
-	for i := from; i < to; i++ {
-		s = append(s, int32(i))
+	s = Sized(s, to-from)
+	for i := range s {
+		s[i] = int32(from + i)
 	}
 	return s
 }

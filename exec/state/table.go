@@ -121,7 +121,7 @@ func (t *Table) add(keys *Keys, row int, slot uint64) int32 {
 
 func (t *Table) grow() {
 	if t.capacity >= pageKeys {
-		t.capacity, t.pages = t.capacity+pageKeys, append(t.pages, allocate[uint64](pageKeys*t.width, pageKeys*t.width))
+		t.capacity, t.pages = t.capacity+pageKeys, append(t.pages, Allocate[uint64](pageKeys*t.width, pageKeys*t.width))
 		return
 	}
 	t.capacity, t.pages = max(2*t.capacity, 4), Grown(t.pages, 1)
@@ -156,7 +156,7 @@ func (t *Table) keepRest(id int32, keys *Keys, row int) {
 
 func (t *Table) resize(n int) {
 	old := t.slots
-	t.slots, t.shift = allocate[uint64](n, n), uint(64-bits.TrailingZeros(uint(n)))
+	t.slots, t.shift = Allocate[uint64](n, n), uint(64-bits.TrailingZeros(uint(n)))
 	clear(t.slots) // writing first takes one page fault for each page, where reading first takes two
 	slots, shift, mask := t.slots, t.shift&63, uint64(n-1)
 	used := 0
@@ -172,6 +172,7 @@ func (t *Table) resize(n int) {
 		}
 		slots[at] = slot
 	}
+	discard(old)
 }
 
 // Delete removes a key, whose id may then be given to another.

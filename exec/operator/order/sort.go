@@ -23,11 +23,34 @@ func NewSort(env *operator.Env, node *plan.Sort, emit operator.Emit) (operator.O
 }
 
 func newSorting(env *operator.Env, input plan.Node, keys []vec.SortKey, emit operator.Emit) *sorting {
-	return &sorting{sorter: sorter{env: env, keys: keys, columns: plan.Types(input)}, emit: emit}
+	return &sorting{sorter: newSorter(env, plan.Types(input), keys), emit: emit}
 }
 
 func (s *sorting) Push(_ int, rows *vec.Batch) error {
-	s.add(rows)
+	s.add(rows, 0)
+	return nil
+}
+
+// NewPartial implements operator.Splitter.
+func (s *sorting) NewPartial(int) operator.Partial { return &sortingPartial{of: &s.sorter} }
+
+// sortingPartial makes the records of a batch on a worker.
+type sortingPartial struct {
+	of      *sorter
+	rows    *vec.Batch
+	encoded records
+	// next is the first row that is not encoded.
+	next int
+}
+
+func (p *sortingPartial) Prepare(rows *vec.Batch) error {
+	p.rows, p.next = rows, p.of.format.encode(&p.encoded, rows, 0)
+	return nil
+}
+
+func (p *sortingPartial) Merge() error {
+	p.of.pile.add(&p.encoded)
+	p.of.add(p.rows, p.next)
 	return nil
 }
 

@@ -1,28 +1,11 @@
 package order
 
 import (
-	"bytes"
 	"cmp"
-	"container/heap"
-	"encoding/binary"
-	"errors"
-	"slices"
-	"unsafe"
 
 	"github.com/pulsq/pulsq/exec/operator"
-	"github.com/pulsq/pulsq/exec/operator/rowstore"
-	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
-)
-
-const (
-	// mergeWidth is how many runs of one generation are merged into a run of the next.
-	mergeWidth = 32
-	// runBlock is about how many bytes of a run are read at a time.
-	runBlock = 32 << 10
-	// prefetchedRows is how many records are asked for at once.
-	prefetchedRows = 256
 )
 
 // sorter is a stable sort of rows, which writes sorted runs to disk when told to spill, and merges them.
@@ -30,214 +13,115 @@ type sorter struct {
 	env     *operator.Env
 	keys    []vec.SortKey
 	columns []*types.Type
-	arena   rowstore.Arena
-	entries []entry
+	format  *recordFormat
+	pile    pile
 	// runs are in the order of their rows' arrival.
-	runs     []run
-	key, row []byte
+	runs    []run
+	encoded records
 }
 
-// run is a file of blocks of sorted records.
-type run struct {
-	*state.File
-	generation int
+func newSorter(env *operator.Env, columns []*types.Type, keys []vec.SortKey) sorter {
+	return sorter{env: env, keys: keys, columns: columns, format: newRecordFormat(columns, keys)}
 }
 
-func (s *sorter) add(rows *vec.Batch) {
-	base := len(s.entries)
-	s.entries = state.Grown(s.entries, base+rows.Len)
-	for i := range rows.Len {
-		s.key, s.row = vec.AppendSortKey(s.key[:0], s.keys, rows.Cols, i), vec.EncodeRow(s.row[:0], rows.Cols, i)
-		s.entries[base+i].ref = s.arena.Add(s.key, s.row)
+// add takes the rows from first on.
+func (s *sorter) add(rows *vec.Batch, first int) {
+	for first < rows.Len {
+		first = s.format.encode(&s.encoded, rows, first)
+		s.pile.add(&s.encoded)
 	}
 }
 
-func (s *sorter) isEmpty() bool { return len(s.entries)+len(s.runs) == 0 }
+func (s *sorter) isEmpty() bool { return s.pile.count+len(s.runs) == 0 }
 
 // drain emits every row in order, and leaves the sorter empty.
-func (s *sorter) drain(emit operator.Emit) (err error) {
-	defer func() {
-		if closed := s.Close(); err == nil {
-			err = closed
-		}
-	}()
-	if len(s.runs) == 0 {
-		return s.drainMemory(emit)
+func (s *sorter) drain(emit operator.Emit) error {
+	err := s.each(emit)
+	return cmp.Or(err, s.Close())
+}
+
+// each emits every row in order.
+func (s *sorter) each(emit operator.Emit) error {
+	if len(s.runs) > 0 {
+		return s.eachMerged(emit)
 	}
+	return s.pile.inOrder(s.env.Workers, s.decode, func(b *bucket) error {
+		for _, rows := range b.batches[:batchesFor(len(b.entries))] {
+			if err := emit(rows); err != nil {
+				return err
+			}
+		}
+		return s.env.Context.Err()
+	})
+}
+
+func batchesFor(rows int) int { return (rows + vec.BatchRows - 1) / vec.BatchRows }
+
+// decode turns a bucket into batches of equal size.
+func (s *sorter) decode(b *bucket) {
+	b.decoder.recordFormat = s.format
+	size, batches := len(b.entries), batchesFor(len(b.entries))
+	for n := range batches {
+		if n == len(b.batches) {
+			b.batches = append(b.batches, vec.NewBatch(s.columns))
+		}
+		for _, e := range b.entries[n*size/batches : (n+1)*size/batches] {
+			b.decoder.add(b.record(e))
+		}
+		b.decoder.decode(b.batches[n])
+	}
+}
+
+func (s *sorter) eachMerged(emit operator.Emit) error {
 	if err := s.Spill(); err != nil {
 		return err
 	}
-	out := rowstore.NewOutput(s.columns, len(s.columns), emit)
-	if err := s.merge(s.runs, func(_, row []byte) error {
-		if out.Hold(vec.Insert, row); out.Full() {
-			return out.Flush()
+	decoder, rows, size := recordDecoder{recordFormat: s.format}, vec.NewBatch(s.columns), 0
+	send := func() error {
+		if decoder.decode(rows); rows.Len == 0 {
+			return nil
 		}
-		return nil
+		size = 0
+		return emit(rows)
+	}
+	if err := s.merge(s.runs, func(key, rest []byte) error {
+		decoder.add(key, rest)
+		if size += len(key) + len(rest); size < batchBytes && len(decoder.keys) < vec.BatchRows {
+			return nil
+		}
+		return send()
 	}); err != nil {
 		return err
 	}
-	return out.Flush()
+	return send()
 }
 
-// drainMemory decodes each batch on another goroutine while the one before it is being emitted.
-func (s *sorter) drainMemory(emit operator.Emit) error {
-	sortEntries(&s.arena, s.entries, s.env.Workers)
-	const depth = 8
-	free, full := make(chan *vec.Batch, depth), make(chan *vec.Batch, depth)
-	for range min(depth, len(s.entries)/vec.BatchRows+1) {
-		free <- vec.NewBatch(s.columns)
-	}
-	go s.decode(free, full)
-	defer func() {
-		close(free)
-		for range full { //nolint:revive // it waits for the decoder to stop
-		}
-	}()
-	for rows := range full {
-		if err := cmp.Or(s.env.Context.Err(), emit(rows)); err != nil {
-			return err
-		}
-		free <- rows
-	}
-	return nil
-}
+func (s *sorter) Memory() int64 { return s.pile.memory() }
 
-func (s *sorter) decode(free <-chan *vec.Batch, full chan<- *vec.Batch) {
-	defer close(full)
-	encoded := make([][]byte, prefetchedRows)
-	for entries := range slices.Chunk(s.entries, vec.BatchRows) {
-		rows, wanted := <-free
-		if !wanted {
-			return
-		}
-		rows.Reset()
-		for block := range slices.Chunk(entries, len(encoded)) {
-			prefetchRecords(&s.arena, block)
-			for i, e := range block {
-				_, encoded[i] = s.arena.Record(e.ref)
-			}
-			vec.DecodeRows(rows.Cols, encoded[:len(block)])
-		}
-		rows.Len = len(entries)
-		full <- rows
-	}
-}
-
-// prefetchRecords takes the records of entries to be about the size of the first.
-func prefetchRecords(arena *rowstore.Arena, entries []entry) {
-	key, row := arena.Record(entries[0].ref)
-	for _, e := range entries[1:] {
-		arena.Prefetch(e.ref, len(key)+len(row))
-	}
-}
-
-// Memory counts each entry twice, as sorting does.
-func (s *sorter) Memory() int64 {
-	return s.arena.Memory() + int64(cap(s.entries)+len(s.entries))*int64(unsafe.Sizeof(entry{}))
-}
-
-func (s *sorter) Spill() error {
-	if len(s.entries) == 0 {
-		return nil
-	}
-	sortEntries(&s.arena, s.entries, s.env.Workers)
-	err := s.addRun(0, func(write func(key, row []byte) error) error {
-		for block := range slices.Chunk(s.entries, prefetchedRows) {
-			prefetchRecords(&s.arena, block)
-			for _, e := range block {
-				if err := write(s.arena.Record(e.ref)); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-	s.arena, s.entries = rowstore.Arena{}, nil
-	for err == nil && len(s.runs) >= mergeWidth {
-		first := len(s.runs) - mergeWidth
-		oldest := s.runs[first]
-		if oldest.generation != s.runs[len(s.runs)-1].generation {
-			break
-		}
-		merged := append([]run(nil), s.runs[first:]...)
-		s.runs = s.runs[:first]
-		err = s.addRun(oldest.generation+1, func(write func(key, row []byte) error) error { return s.merge(merged, write) })
-		err = errors.Join(err, closeRuns(merged))
-	}
-	return err
-}
-
-// addRun makes a run of the records that fill writes.
-func (s *sorter) addRun(generation int, fill func(write func(key, row []byte) error) error) error {
-	file, err := state.NewFile(s.env)
-	if err != nil {
-		return err
-	}
-	s.runs = append(s.runs, run{file, generation})
-	var block []byte
-	if err := fill(func(key, row []byte) error {
-		if len(block) >= runBlock {
-			file.Bytes(block)
-			block = block[:0]
-		}
-		block = append(binary.AppendUvarint(block, uint64(len(key))), key...)
-		block = append(binary.AppendUvarint(block, uint64(len(row))), row...)
-		return nil
-	}); err != nil {
-		return err
-	}
-	file.Bytes(block)
-	_, err = file.Reader()
-	return err
-}
-
-// merge lends use the records of runs, in order.
-func (s *sorter) merge(runs []run, use func(key, row []byte) error) error {
-	var open cursors
-	for place, r := range runs {
-		reader, err := r.Reader()
-		if err != nil {
-			return err
-		}
-		if c := (&cursor{reader: reader, place: place}); c.next() {
-			open = append(open, c)
-		} else if err := reader.Err(); err != nil {
-			return err
-		}
-	}
-	for heap.Init(&open); len(open) > 0; {
-		c := open[0]
-		if err := use(c.key, c.row); err != nil {
-			return err
-		}
-		if len(c.block) == 0 && s.env.Context.Err() != nil {
-			return s.env.Context.Err()
-		}
-		if c.next() {
-			heap.Fix(&open, 0)
-		} else if heap.Pop(&open); c.reader.Err() != nil {
-			return c.reader.Err()
-		}
-	}
-	return nil
-}
-
+// Save writes each row after a one and its sort key, and then a zero.
 func (s *sorter) Save(w *operator.Writer) error {
 	defer w.Int(0)
-	if err := s.Spill(); err != nil {
-		return err
-	}
-	return s.merge(s.runs, func(key, row []byte) error {
-		w.Int(1)
-		w.Bytes(key)
-		w.Bytes(row)
+	var encoded []byte
+	return s.each(func(rows *vec.Batch) error {
+		for i := range rows.Len {
+			w.Int(1)
+			encoded = vec.AppendSortKey(encoded[:0], s.keys, rows.Cols, i)
+			w.Bytes(encoded)
+			encoded = vec.EncodeRow(encoded[:0], rows.Cols, i)
+			w.Bytes(encoded)
+		}
 		return nil
 	})
 }
 
 func (s *sorter) Restore(r *operator.Reader) error {
-	for r.Int() != 0 {
-		if s.entries = append(s.entries, entry{ref: s.arena.Add(r.Bytes(), r.Bytes())}); s.Memory() > max(s.env.MemoryLimit/2, runBlock) {
+	for row := vec.NewBatch(s.columns); r.Int() != 0; row.Reset() {
+		r.Bytes()
+		if _, err := vec.DecodeRow(row.Cols, r.Bytes()); err != nil {
+			return cmp.Or(r.Err(), err)
+		}
+		row.Len = 1
+		if s.add(row, 0); s.Memory() > max(s.env.MemoryLimit/2, runBlock) {
 			if err := s.Spill(); err != nil {
 				return err
 			}
@@ -248,55 +132,6 @@ func (s *sorter) Restore(r *operator.Reader) error {
 
 func (s *sorter) Close() error {
 	runs := s.runs
-	s.arena, s.entries, s.runs = rowstore.Arena{}, nil, nil
+	s.pile, s.runs = pile{}, nil
 	return closeRuns(runs)
-}
-
-func closeRuns(runs []run) (err error) {
-	for _, r := range runs {
-		err = errors.Join(err, r.Close())
-	}
-	return err
-}
-
-// cursor is the next record of a run.
-type cursor struct {
-	reader          *operator.Reader
-	place           int
-	block, key, row []byte
-}
-
-func (c *cursor) next() bool {
-	if len(c.block) == 0 && c.reader.More() {
-		c.block = c.reader.Bytes()
-	}
-	if len(c.block) == 0 || c.reader.Err() != nil {
-		return false
-	}
-	c.key, c.row = c.field(), c.field()
-	return true
-}
-
-func (c *cursor) field() (field []byte) {
-	n, size := binary.Uvarint(c.block)
-	field, c.block = c.block[size:][:n], c.block[size+int(n):]
-	return field
-}
-
-// cursors is a heap, in which the earlier run wins a tie.
-type cursors []*cursor
-
-func (h cursors) Len() int      { return len(h) }
-func (h cursors) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *cursors) Push(c any)   { *h = append(*h, c.(*cursor)) }
-
-func (h cursors) Less(i, j int) bool {
-	order := bytes.Compare(h[i].key, h[j].key)
-	return order < 0 || order == 0 && h[i].place < h[j].place
-}
-
-func (h *cursors) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }

@@ -3,12 +3,15 @@ package order
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pulsq/pulsq/exec/operator"
+	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/int128"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -49,41 +52,54 @@ func appendRandom(r *rand.Rand, v *vec.Vector) {
 	}
 }
 
+func sortedRows(rows *vec.Batch, keys []vec.SortKey) []int32 {
+	order := state.Sequence(nil, 0, rows.Len)
+	slices.SortStableFunc(order, func(i, j int32) int { return vec.CompareBy(keys, rows.Cols, int(i), rows.Cols, int(j)) })
+	return order
+}
+
 func TestSorterAgreesWithAStableSort(t *testing.T) {
 	for seed := range uint64(60) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		env := &operator.Env{Context: t.Context(), Workers: 3, TempDir: func() (string, error) { return t.TempDir(), nil }}
-		s := &sorter{env: env, columns: sortedTypes}
+		var keys []vec.SortKey
 		for _, c := range r.Perm(len(sortedTypes))[:1+r.IntN(3)] {
-			s.keys = append(s.keys, vec.SortKey{Column: c, Descending: r.IntN(2) == 0, NullsFirst: r.IntN(2) == 0})
+			keys = append(keys, vec.SortKey{Column: c, Descending: r.IntN(2) == 0, NullsFirst: r.IntN(2) == 0})
 		}
+		s := newSorter(env, sortedTypes, append(keys, vec.SortKey{Column: keys[0].Column}))
 		all, part := vec.NewBatch(sortedTypes), vec.NewBatch(sortedTypes)
-		for range []int{0, 1, 50, 9000}[seed%4] {
+		for range []int{0, 1, 50, 20000}[seed%4] {
 			for _, col := range all.Cols {
 				appendRandom(r, col)
 			}
 			all.Len++
 		}
+		if seed%5 == 0 {
+			// These rows come in order, or all but the last do.
+			order := sortedRows(all, keys)
+			if seed > 40 && len(order) > 0 {
+				order = append(order[1:], order[0])
+			}
+			sorted := vec.NewBatch(sortedTypes)
+			sorted.Gather(all, order)
+			all = sorted
+		}
 		for from := 0; from < all.Len; from += 200 {
 			part.Slice(all, from, min(from+200, all.Len))
-			if s.add(part); seed%3 == 0 {
+			if s.add(part, 0); seed%3 == 0 {
 				if err := s.Spill(); err != nil {
 					t.Fatal(err)
 				}
 			}
 		}
-		want := make([]int, all.Len)
-		for i := range want {
-			want[i] = i
-		}
-		slices.SortStableFunc(want, func(i, j int) int { return vec.CompareBy(s.keys, all.Cols, i, all.Cols, j) })
+		want := sortedRows(all, keys)
 		prefixes := vec.SortPrefixes(nil, s.keys, all.Cols, all.Len)
-		if !slices.IsSortedFunc(want, func(i, j int) int { return cmp.Compare(prefixes[i], prefixes[j]) }) {
+		if !slices.IsSortedFunc(want, func(i, j int32) int { return cmp.Compare(prefixes[i], prefixes[j]) }) {
 			t.Fatalf("seed %d: the prefixes of %v are out of order", seed, s.keys)
 		}
 		err := s.drain(func(rows *vec.Batch) error {
 			for i := range rows.Len {
-				if !bytes.Equal(vec.EncodeRow(nil, rows.Cols, i), vec.EncodeRow(nil, all.Cols, want[i])) {
+				if !bytes.Equal(vec.EncodeRow(nil, rows.Cols, i), vec.EncodeRow(nil, all.Cols, int(want[i]))) {
 					t.Fatalf("seed %d: row %d is out of place by %v", seed, want[i], s.keys)
 				}
 			}
@@ -93,5 +109,30 @@ func TestSorterAgreesWithAStableSort(t *testing.T) {
 		if err != nil || len(want) > 0 {
 			t.Fatalf("seed %d: %d rows are missing: %v", seed, len(want), err)
 		}
+	}
+}
+
+func TestSorterTakesWideRowsAndSavesThem(t *testing.T) {
+	env := &operator.Env{Context: t.Context(), Workers: 2, MemoryLimit: 4 << 20, TempDir: func() (string, error) { return t.TempDir(), nil }}
+	columns, keys := []*types.Type{types.BigInt, types.Varchar}, []vec.SortKey{{Column: 0, Descending: true}}
+	sizes, rows := []int{0, 127, 128, 5 << 20, 3, 20_000, 1 << 20, 1}, vec.NewBatch(columns)
+	for n, size := range sizes {
+		rows.Cols[0].AppendInt(int64(n))
+		rows.Cols[1].AppendString(strings.Repeat("x", size))
+		rows.Len++
+	}
+	first, second := &sorting{sorter: newSorter(env, columns, keys)}, newSorter(env, columns, keys)
+	var saved bytes.Buffer
+	var got []int
+	partial, w := first.NewPartial(0), operator.NewWriter(&saved)
+	err := errors.Join(partial.Prepare(rows), partial.Merge(), first.Save(w), w.Flush(), second.Restore(operator.NewReader(&saved)),
+		second.drain(func(rows *vec.Batch) error {
+			for _, text := range rows.Cols[1].Strs {
+				got = append(got, len(text))
+			}
+			return nil
+		}))
+	if slices.Reverse(got); err != nil || !slices.Equal(got, sizes) {
+		t.Errorf("got %v, want %v: %v", got, sizes, err)
 	}
 }

@@ -30,7 +30,7 @@ type backloggedTop struct {
 func newBackloggedTop(t *topN) *backloggedTop {
 	keys := slices.Concat(ascending(t.node.Partition), t.node.Order, t.ties)
 	columns := append(plan.Types(t.node.In[0]), types.Boolean)
-	return &backloggedTop{topN: t, backlog: sorter{env: t.env, keys: keys, columns: columns}, retracts: vec.New(types.Boolean)}
+	return &backloggedTop{topN: t, backlog: newSorter(t.env, columns, keys), retracts: vec.New(types.Boolean)}
 }
 
 func (b *backloggedTop) Push(input int, rows *vec.Batch) error {
@@ -42,7 +42,7 @@ func (b *backloggedTop) Push(input int, rows *vec.Batch) error {
 		b.retracts.Bools[i] = rows.Op(i).Retracts()
 	}
 	b.view.Cols, b.view.Len = append(append(b.view.Cols[:0], rows.Cols...), b.retracts), rows.Len
-	if b.backlog.add(&b.view); len(b.backlog.entries) < b.sampledLength {
+	if b.backlog.add(&b.view, 0); b.backlog.pile.count < b.sampledLength {
 		return nil
 	}
 	return b.catchUp()

@@ -30,7 +30,7 @@ func newSnapshotTop(core *topCore, t top, emit operator.Emit) operator.Operator 
 	if core.last > sortedTop && len(node.Partition)+len(node.Added) == 0 && node.Ranking == plan.RowNumber {
 		return newSorting(core.env, node.In[0], keys, slice(node, core.last, emit))
 	}
-	s := &snapshotTop{top: t, core: core, leaders: sorter{env: core.env, keys: keys, columns: plan.Types(node.In[0])}}
+	s := &snapshotTop{top: t, core: core, leaders: newSorter(core.env, plan.Types(node.In[0]), keys)}
 	if !core.isShort() && len(node.Partition) > 0 && len(node.Order) > 0 && core.last > 0 && core.last <= maxShortlisted {
 		s.list = &shortlist{size: int(core.last), rows: vec.NewBatch(s.leaders.columns)}
 	}
@@ -120,7 +120,7 @@ func (s *snapshotTop) Spill() error {
 	s.emptyList()
 	columns := s.leaders.columns
 	out := rowstore.NewOutput(columns, len(columns), func(rows *vec.Batch) error {
-		s.leaders.add(rows)
+		s.leaders.add(rows, 0)
 		return nil
 	})
 	for id := range int32(s.core.partitions.IDs()) {
