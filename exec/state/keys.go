@@ -170,11 +170,11 @@ func (k *Keys) LoadUnnumbered(cols []*vec.Vector, n int) {
 	k.pack(1, n)
 }
 
-// Number gives each key its first column.
-func (k *Keys) Number(numbers []int32) {
+// Number gives each key its first column: a number without its lowest bits.
+func (k *Keys) Number(numbers []int32, droppedBits int) {
 	word, shift, width := k.fields[0].word, k.fields[0].shift&63, k.width
 	for i, number := range numbers {
-		k.words[i*width+word] |= uint64(number) << shift
+		k.words[i*width+word] |= uint64(number>>(droppedBits&31)) << shift
 	}
 	k.hashAll()
 }

@@ -153,7 +153,7 @@ func (a *Aggregate) findAndSift(p *aggregatePartial) error {
 	// A value is written before its group, so that it cannot outlive the group by state_ttl.
 	for i, s := range a.sieves {
 		if !s.numbered.Load() {
-			if err := s.sift(p.sieveKeys[i].spelledOut(p.rows), p.rows); err != nil {
+			if err := s.sift(p.sieveKeys[i].spelledOut(p.rows), nil, p.rows); err != nil {
 				return err
 			}
 		}
@@ -171,7 +171,7 @@ func (a *Aggregate) findAndSift(p *aggregatePartial) error {
 	}
 	for i, s := range a.sieves {
 		if s.numbered.Load() {
-			if err := s.sift(p.sieveKeys[i].numberedBy(groups), p.rows); err != nil {
+			if err := s.sift(p.sieveKeys[i].numberedBy(groups), groups, p.rows); err != nil {
 				return err
 			}
 		}

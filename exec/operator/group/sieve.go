@@ -1,6 +1,7 @@
 package group
 
 import (
+	"math/bits"
 	"slices"
 	"sync/atomic"
 
@@ -19,15 +20,15 @@ type sieve struct {
 	columns []int
 	types   []*types.Type
 	keys    int
-	// numbered says that the group's id stands in for its columns, which it can until groups expire or leave memory.
+	// numbered says that the group's id, or its band, stands in for its columns, which it can until groups expire or leave memory.
 	// Workers read it.
 	numbered atomic.Bool
 
-	seen    *state.Keyed
-	tallies *tallies
-	lanes   []lane
-	ids     []int32
-	spilled *spilledValues
+	seen        *state.Keyed
+	tallies     *tallies
+	lanes       []lane
+	ids, firsts []int32
+	spilled     *spilledValues
 }
 
 // lane is one call's view of a sieve.
@@ -71,7 +72,7 @@ func (s *sieve) open(numbered bool) {
 	if s.numbered.Store(numbered); numbered {
 		key = s.numberedTypes()
 	}
-	s.tallies = &tallies{retracts: s.tallies.retracts, stride: s.tallies.stride}
+	s.tallies = &tallies{retracts: s.tallies.retracts, stride: s.tallies.stride, banded: numbered && !s.tallies.retracts}
 	s.seen = state.NewKeyed(s.env, key, s.tallies, true)
 }
 
@@ -79,21 +80,26 @@ func (s *sieve) numberedTypes() []*types.Type {
 	return append([]*types.Type{types.Integer}, s.types[s.keys:]...)
 }
 
-// sift sets the passes of every lane.
-func (s *sieve) sift(keys *state.Keys, rows *vec.Batch) (err error) {
+// sift sets the passes of every lane. It needs the group of each row if the keys are numbered.
+func (s *sieve) sift(keys *state.Keys, groups []int32, rows *vec.Batch) (err error) {
 	if s.ids, err = s.seen.Insert(keys, s.ids); err != nil {
 		return err
 	}
 	s.tallies.grow(s.seen.IDs())
+	firsts := s.seen.Added()
+	if s.tallies.banded {
+		s.firsts = s.tallies.join(s.firsts, s.ids, groups)
+		firsts = s.firsts
+	}
 	for l := range s.lanes {
 		lane := &s.lanes[l]
 		switch {
 		case lane.slot == none:
-			lane.passes = append(lane.passes[:0], s.seen.Added()...)
+			lane.passes = append(lane.passes[:0], firsts...)
 		case lane.filter.Set:
-			lane.passes = s.tallies.note(trueRows(lane.passes, rows.Cols[lane.filter.Column], 0, rows.Len), s.ids, lane.slot, rows)
+			lane.passes = s.tallies.note(trueRows(lane.passes, rows.Cols[lane.filter.Column], 0, rows.Len), s.ids, groups, lane.slot, rows)
 		default:
-			lane.passes = s.tallies.note(state.Sequence(lane.passes, 0, rows.Len), s.ids, lane.slot, rows)
+			lane.passes = s.tallies.note(state.Sequence(lane.passes, 0, rows.Len), s.ids, groups, lane.slot, rows)
 		}
 		if s.spilled != nil {
 			lane.passes = lane.passes[:0]
@@ -111,11 +117,11 @@ func (s *sieve) sift(keys *state.Keys, rows *vec.Batch) (err error) {
 func (s *sieve) copyNumbered(from *state.Table, tallies *tallies, groups *state.Table, limit int64, drain func() error) error {
 	block, keys := vec.NewBatch(s.types), state.NewKeys(s.types)
 	var ids, owners []int32
+	shift := tallies.shift()
 	for next := int32(0); int(next) < from.IDs(); {
 		for ids, owners = ids[:0], owners[:0]; int(next) < from.IDs() && len(ids) < vec.BatchRows; next++ {
-			// A key that no row counts in may be left from a group that has gone.
-			if from.Has(next) && (!tallies.retracts || !tallies.isZero(next)) {
-				ids, owners = append(ids, next), append(owners, int32(from.Int(next, 0)))
+			for left := tallies.membersOf(next); left != 0 && from.Has(next); left &= left - 1 {
+				ids, owners = append(ids, next), append(owners, int32(from.Int(next, 0))<<shift|int32(bits.TrailingZeros16(uint16(left))))
 			}
 		}
 		block.Reset()
@@ -128,7 +134,7 @@ func (s *sieve) copyNumbered(from *state.Table, tallies *tallies, groups *state.
 		s.tallies.grow(s.seen.IDs())
 		for i, id := range s.ids {
 			for slot := range tallies.stride {
-				s.tallies.set(id, slot, tallies.get(ids[i], slot))
+				s.tallies.set(id, slot, tallies.get(ids[i], slot, int(owners[i])&(1<<shift-1)))
 			}
 		}
 		if s.seen.Memory() > limit {
@@ -187,6 +193,6 @@ func (k *sieveKeys) spelledOut(rows *vec.Batch) *state.Keys {
 }
 
 func (k *sieveKeys) numberedBy(groups []int32) *state.Keys {
-	k.numbered.Number(groups)
+	k.numbered.Number(groups, k.of.tallies.shift())
 	return k.numbered
 }

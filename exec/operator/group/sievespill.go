@@ -87,7 +87,7 @@ func (s *sieve) writeFiles(passed int64) (err error) {
 		for _, id := range s.ids {
 			hashes = append(hashes, s.seen.Hash(id))
 			for slot := range s.tallies.stride {
-				block.Cols[len(s.columns)+slot].AppendBool(s.tallies.get(id, slot) > 0)
+				block.Cols[len(s.columns)+slot].AppendBool(s.tallies.get(id, slot, 0) > 0)
 			}
 		}
 		s.spilled.write(block, hashes, passed, keyBytes)
@@ -160,7 +160,7 @@ func (a *Aggregate) replayFile(s *sieve, file *state.File, deeper *spilledValues
 		keys.Load(block.Cols[:len(s.columns)], block.Len)
 		if rows.Len = block.Len; deeper != nil {
 			deeper.write(block, keys.Hashes, passed, keyBytes)
-		} else if err = s.sift(keys, rows); err == nil && passed == 0 {
+		} else if err = s.sift(keys, nil, rows); err == nil && passed == 0 {
 			err = a.applySifted(s, rows)
 		}
 		err = errors.Join(err, a.env.Context.Err())
