@@ -216,7 +216,7 @@ func (l *Layout) Frame() (head, foot []string) {
 
 // AppendRow appends the lines of a row that was admitted. Number counts the rows from 1.
 func (l *Layout) AppendRow(lines []string, row Row, number int64) []string {
-	return append(lines, splitLines(l.appendRows(nil, []Row{row}, number))...)
+	return appendSplit(lines, l.appendRows(nil, []Row{row}, number))
 }
 
 // appendRows is AppendRow for many rows, as text.
@@ -237,16 +237,17 @@ func (l *Layout) appendLine(dst []byte, row Row, style Style) []byte {
 	d := l.display
 	for i := l.first; i < l.last; i++ {
 		c, cell := &l.columns[i], row[i]
+		mark := ""
 		if cell.Width > c.width {
-			cell.Text = Cut(cell.Text, c.width)
-			cell.Width = Width(cell.Text)
+			cell.Text, cell.Width = cutShort(cell.Text, c.width)
+			mark = cutMark
 		}
 		before, after := 0, max(c.width-cell.Width, 0)
 		if c.number {
 			before, after = after, before
 		}
 		dst = appendSpaces(d.appendRule(dst), before+1)
-		dst = appendSpaces(d.appendPainted(dst, style.With(cell.style()), cell.Text), after+1)
+		dst = appendSpaces(d.appendPainted(dst, style.With(cell.style()), cell.Text, mark), after+1)
 		if cell.Changed && !d.Color {
 			dst[len(dst)-1] = '*'
 		}
@@ -256,7 +257,7 @@ func (l *Layout) appendLine(dst []byte, row Row, style Style) []byte {
 
 func (d Display) appendRule(dst []byte) []byte {
 	if d.Color {
-		return d.appendPainted(dst, Faint, "│")
+		return append(dst, "\x1b["+Faint+"m│"+unpaint...)
 	}
 	return append(dst, "│"...)
 }

@@ -184,14 +184,14 @@ func (l *Live) Batch(from, to int) *vec.Batch {
 
 // Rows formats the rows from from up to to, marking the cells that changed within ChangeGlow of now.
 func (l *Live) Rows(from, to int, now time.Time) []Row {
-	rows := Rows(l.Batch(from, to), 0, to-from, false)
+	rows := Rows(l.Batch(from, to), false)
 	for i, e := range l.entries(from, to) {
 		if now.Sub(time.Unix(0, e.changed)) >= ChangeGlow {
 			continue
 		}
 		var before Row
 		if e.before != "" {
-			before = Rows(l.decodeOne(e.before), 0, 1, false)[0]
+			before = Rows(l.decodeOne(e.before), false)[0]
 		}
 		for c := range rows[i] {
 			rows[i][c].Changed = before == nil || before[c] != rows[i][c]

@@ -156,7 +156,6 @@ type tableOutput struct {
 	orientation Orientation
 	stream      *Stream
 	held        *vec.Batch
-	cells       sheet
 	text        []byte
 }
 
@@ -182,7 +181,7 @@ func (o *tableOutput) release(last bool) error {
 }
 
 func (o *tableOutput) print(rows *vec.Batch, last bool) error {
-	if o.text = o.stream.appendRange(o.text[:0], &o.cells, rows, 0, rows.Len, last); last {
+	if o.text = o.stream.appendText(o.text[:0], rows, last); last {
 		o.text = appendLines(o.text, o.stream.Finish()...)
 	}
 	if _, err := o.Write(o.text); err != nil {

@@ -45,11 +45,13 @@ func TestEscape(t *testing.T) {
 
 func TestWiderNumberStartsAWiderTable(t *testing.T) {
 	result := exec.Result{Columns: nameAndNumber}
-	batch, stream := NewBatch(result), NewStream(result, Display{Width: 26}, Automatic)
-	add(batch, vec.Insert, pair{"a rather long name", 1})
-	add(batch, vec.Insert, pair{"an even longer name than that", 2})
-	add(batch, vec.Insert, pair{"b", 12345})
-	wantLines(t, slices.Concat(stream.Lines(batch, 0, 1, false), stream.Lines(batch, 1, 2, false), stream.Lines(batch, 2, 3, true), stream.Finish()), `
+	stream, lines := NewStream(result, Display{Width: 26}, Automatic), []string(nil)
+	for i, row := range []pair{{"a rather long name", 1}, {"an even longer name than that", 2}, {"b", 12345}} {
+		batch := NewBatch(result)
+		add(batch, vec.Insert, row)
+		lines = append(lines, strings.Clone(strings.Join(stream.Lines(batch, i == 2), "\n")))
+	}
+	wantLines(t, append(lines, stream.Finish()...), `
 ┌────────────────────┬───┐
 │ name               │ n │
 ├────────────────────┼───┤
@@ -70,10 +72,11 @@ func TestAnyRowsFitAndKeepTheirNumbers(t *testing.T) {
 		result.Columns[0].Name = text.Draw(t, "heading")
 		batch, display := NewBatch(result), Display{Width: rapid.IntRange(36, 120).Draw(t, "width")}
 		stream := NewStream(result, display, Automatic)
-		for i := range rapid.IntRange(1, 8).Draw(t, "rows") {
+		for range rapid.IntRange(1, 8).Draw(t, "rows") {
 			row := pair{text.Draw(t, "name"), rapid.Int64().Draw(t, "n")}
+			batch.Reset()
 			add(batch, vec.Insert, row)
-			lines := stream.Lines(batch, i, i+1, false)
+			lines := stream.Lines(batch, false)
 			if !strings.Contains(lines[len(lines)-1], fmt.Sprint(" ", row.n)) {
 				t.Fatalf("%d is not whole in %q", row.n, lines)
 			}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pulsq/pulsq/internal/scalar"
+	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -30,10 +31,8 @@ func TextCell(text string) Cell {
 	return Cell{Text: text, Width: width}
 }
 
-// Rows formats the rows of a batch from from up to to. With withOp, each starts with its kind of change.
-func Rows(batch *vec.Batch, from, to int, withOp bool) []Row {
-	return new(sheet).fill(batch, from, to, withOp)
-}
+// Rows formats the rows of a batch, whose text they share. With withOp, each starts with its kind of change.
+func Rows(batch *vec.Batch, withOp bool) []Row { return new(sheet).fill(batch, withOp) }
 
 // sheet is the memory of some formatted rows, which the next take over.
 type sheet struct {
@@ -42,12 +41,7 @@ type sheet struct {
 	text  []byte
 }
 
-func (s *sheet) fill(batch *vec.Batch, from, to int, withOp bool) []Row {
-	if from > 0 || to < batch.Len {
-		part := vec.NewBatch(batch.Types())
-		part.Slice(batch, from, to)
-		batch = part
-	}
+func (s *sheet) fill(batch *vec.Batch, withOp bool) []Row {
 	columns := trimDecimals(batch.Cols)
 	rows, cells, text := s.rows[:0], slices.Grow(s.cells[:0], batch.Len*(len(columns)+1)), s.text[:0]
 	for i := range batch.Len {
@@ -56,13 +50,18 @@ func (s *sheet) fill(batch *vec.Batch, from, to int, withOp bool) []Row {
 			cells = append(cells, TextCell(batch.Op(i).String()))
 		}
 		for _, column := range columns {
-			if column.IsNull(i) {
+			switch start := len(text); {
+			case column.IsNull(i):
 				cells = append(cells, Cell{Text: "NULL", Width: len("NULL"), Null: true})
-				continue
+			case column.Type.Kind == types.KindVarchar:
+				cells = append(cells, TextCell(column.Strs[i]))
+			case column.Layout == vec.Ints: // spelt in plain ASCII
+				text = scalar.AppendText(text, column, i)
+				cells = append(cells, Cell{Text: vec.String(text[start:]), Width: len(text) - start})
+			default:
+				text = scalar.AppendText(text, column, i)
+				cells = append(cells, TextCell(vec.String(text[start:])))
 			}
-			start := len(text)
-			text = scalar.AppendText(text, column, i)
-			cells = append(cells, TextCell(vec.String(text[start:])))
 		}
 		rows = append(rows, slices.Clip(cells[first:]))
 	}

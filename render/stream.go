@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -20,6 +19,7 @@ type Stream struct {
 	count int64
 	// gap is how many rows were left out before the next.
 	gap int64
+	draft
 }
 
 // NewStream returns a Stream for a result. Changes to an updating result are listed, after an __op__ column.
@@ -30,7 +30,7 @@ func NewStream(result exec.Result, display Display, orientation Orientation) *St
 // Clone returns a stream that goes on from where s is, without changing it.
 func (s *Stream) Clone() *Stream {
 	clone := *s
-	clone.Layout = s.Layout.Clone()
+	clone.Layout, clone.draft = s.Layout.Clone(), draft{}
 	return &clone
 }
 
@@ -42,33 +42,31 @@ func (s *Stream) Resize(display Display) {
 	}
 }
 
-// Lines returns the lines for the rows of a batch from from up to to. Last says that no more will follow.
-func (s *Stream) Lines(batch *vec.Batch, from, to int, last bool) []string {
-	spare, _ := drafts.Get().(*draft)
-	defer drafts.Put(spare)
-	spare.text = s.appendRange(spare.text[:0], &spare.cells, batch, from, to, last)
-	return splitLines(spare.text)
+// Lines returns the lines for some rows. They last until it is called again. Last says that no more will follow.
+func (s *Stream) Lines(rows *vec.Batch, last bool) []string {
+	s.text = s.appendText(s.text[:0], rows, last)
+	s.lines = appendSplit(s.lines[:0], s.text)
+	return s.lines
 }
 
-// draft is the memory that Lines works in.
+// draft is the memory that a Stream works in.
 type draft struct {
 	cells sheet
 	text  []byte
+	lines []string
 }
 
-var drafts = sync.Pool{New: func() any { return new(draft) }}
-
-// appendRange is Lines as text, with memory for the cells.
-func (s *Stream) appendRange(dst []byte, cells *sheet, batch *vec.Batch, from, to int, last bool) []byte {
+// appendText is Lines as text.
+func (s *Stream) appendText(dst []byte, batch *vec.Batch, last bool) []byte {
 	if s.result.Text {
-		for _, text := range batch.Cols[0].Strs[from:to] {
+		for _, text := range batch.Cols[0].Strs[:batch.Len] {
 			for line := range strings.SplitSeq(text, "\n") {
 				dst = appendLines(dst, Escape(line))
 			}
 		}
 		return dst
 	}
-	rows := cells.fill(batch, from, to, s.result.Updating)
+	rows := s.cells.fill(batch, s.result.Updating)
 	if len(rows) == 0 {
 		return dst
 	}

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/pulsq/pulsq/internal/vec"
 )
 
 // cutMark ends text that was too long for its place.
@@ -78,15 +80,23 @@ func Width(text string) int {
 
 // Cut shortens text to width cells, and marks it if anything was lost.
 func Cut(text string, width int) string {
-	if cells, end := simpleRun(text, width-1); width > 0 {
-		// The mark fits after end. It is needed if what is left takes more than the room that is left.
-		if rest, more := simpleRun(text[end:], width+2); cells+rest > width {
-			return text[:end] + cutMark
-		} else if end+more == len(text) {
-			return text
-		}
+	if Width(text) <= width {
+		return text
+	} else if width <= 0 {
+		return ""
 	}
-	return ansi.Truncate(text, width, cutMark)
+	start, _ := cutShort(text, width)
+	return start + cutMark
+}
+
+// cutShort is Cut of text that is known to be too wide. It leaves out the mark, but counts its cell.
+func cutShort(text string, width int) (start string, cells int) {
+	cells, end := simpleRun(text, width-1)
+	if next, _ := utf8.DecodeRuneInString(text[end:]); runeWidth(next) != notSimple {
+		return text[:end], cells + 1
+	}
+	start = ansi.Truncate(text, width-1, "")
+	return start, Width(start) + 1
 }
 
 // Pad fills text with spaces to width cells.
@@ -97,7 +107,7 @@ func Wrap(text string, width int) []string { return strings.Split(ansi.Wrap(text
 
 func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 
-// appendLines appends lines, each with its line feed, and splitLines undoes that.
+// appendLines appends lines, each with its line feed, and appendSplit undoes that, sharing the text.
 func appendLines(dst []byte, lines ...string) []byte {
 	for _, line := range lines {
 		dst = append(append(dst, line...), '\n')
@@ -105,11 +115,11 @@ func appendLines(dst []byte, lines ...string) []byte {
 	return dst
 }
 
-func splitLines(text []byte) []string {
-	if len(text) == 0 {
-		return nil
+func appendSplit(lines []string, text []byte) []string {
+	for line := range strings.Lines(vec.String(text)) {
+		lines = append(lines, line[:len(line)-1])
 	}
-	return strings.Split(string(text[:len(text)-1]), "\n")
+	return lines
 }
 
 // Style is the look of a piece of text, as the parameters of a terminal's graphic rendition.
@@ -157,9 +167,19 @@ func (d Display) Paint(style Style, text string) string {
 	return string(d.appendPainted(nil, style, text))
 }
 
-func (d Display) appendPainted(dst []byte, style Style, text string) []byte {
-	if !d.Color || style == Plain || text == "" {
-		return append(dst, text...)
+const unpaint = "\x1b[m"
+
+// appendPainted is Paint of some texts as one.
+func (d Display) appendPainted(dst []byte, style Style, texts ...string) []byte {
+	painted := d.Color && style != Plain
+	if painted {
+		dst = append(append(append(dst, "\x1b["...), style...), 'm')
 	}
-	return append(append(append(append(append(dst, "\x1b["...), style...), 'm'), text...), "\x1b[m"...)
+	for _, text := range texts {
+		dst = append(dst, text...)
+	}
+	if painted {
+		dst = append(dst, unpaint...)
+	}
+	return dst
 }

@@ -15,12 +15,13 @@ import (
 // That spares most text the search for grapheme clusters.
 
 // runeWidths has the width of each simple character that has been met, and notSimple for each other one.
-var runeWidths [0x20000]atomic.Int32
+var runeWidths [lastRune + 1]atomic.Int32
 
-const notSimple = -1
+// lastRune stands for all that come after it, and is never learnt.
+const notSimple, lastRune = -1, 0x1ffff
 
 func runeWidth(r rune) int {
-	if int(r) >= len(runeWidths) {
+	if r >= lastRune {
 		return notSimple
 	}
 	if known := runeWidths[r].Load(); known != 0 {
@@ -66,14 +67,21 @@ func plainRun(text string) (n int) {
 func simpleRun(text string, most int) (cells, bytes int) {
 	bytes = plainRun(text[:max(min(most, len(text)), 0)])
 	cells = bytes
-	for i, r := range text[bytes:] {
-		width := runeWidth(r)
-		if width == notSimple || cells+width > most {
-			return cells, bytes + i
+	for bytes < len(text) {
+		r, size := rune(text[bytes]), 1
+		if r >= utf8.RuneSelf {
+			r, size = utf8.DecodeRuneInString(text[bytes:])
 		}
-		cells += width
+		width := int(runeWidths[min(r, lastRune)].Load())
+		if width == 0 {
+			width = runeWidth(r)
+		}
+		if width == notSimple || cells+width > most {
+			break
+		}
+		cells, bytes = cells+width, bytes+size
 	}
-	return cells, len(text)
+	return cells, bytes
 }
 
 // simpleWidth returns the width of text, if all its characters are simple.

@@ -18,6 +18,8 @@ func TestShortCutsAgreeWithGraphemeClusters(t *testing.T) {
 		for width := range Width(text) + 2 {
 			if got, want := Cut(text, width), ansi.Truncate(text, width, cutMark); got != want {
 				t.Fatalf("cut to %d: got %q, want %q", width, got, want)
+			} else if start, cells := cutShort(text, width); want != text && width > 0 && cells != Width(want) {
+				t.Fatalf("cut short to %d: got %q in %d cells, want %q", width, start, cells, want)
 			}
 		}
 	})

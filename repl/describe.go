@@ -73,7 +73,7 @@ func describeTable(d render.Display, table *catalog.Table, details []catalog.Det
 		}
 	}
 	stream := render.NewStream(result, d, render.Horizontal)
-	lines := slices.Concat([]string{d.Paint(render.Bold, render.Escape(table.Name))}, stream.Lines(rows, 0, rows.Len, true), stream.Finish())
+	lines := slices.Concat([]string{d.Paint(render.Bold, render.Escape(table.Name))}, stream.Lines(rows, true), stream.Finish())
 
 	var facts [][2]string
 	for _, detail := range details {

@@ -53,7 +53,7 @@ type listView struct {
 func newListView(result exec.Result, display render.Display, options Options, redraws bool) *listView {
 	return &listView{
 		result: result, orientation: options.Orientation, stream: render.NewStream(result, display, options.Orientation),
-		recent: recentRows{batch: render.NewBatch(result)}, historyEnd: -1, height: 20,
+		recent: newRecentRows(result), historyEnd: -1, height: 20,
 		paced: options.Paced, mayFlood: result.Follows && redraws, credit: burstRows, refilled: time.Now(),
 	}
 }
@@ -77,7 +77,7 @@ func (v *listView) caughtUp() {
 func (v *listView) pending() int64 { return v.recent.total() - v.printed }
 
 func (v *listView) behind() bool {
-	full := v.pending() >= v.rowsAtOnce() || v.pending() > 0 && v.recent.batch.Memory() > keptBytes
+	full := v.pending() >= v.rowsAtOnce() || v.pending() > 0 && v.recent.bytes > keptBytes
 	return v.historyEnd >= 0 || full && !v.flooding && (!v.paced || !v.live)
 }
 
@@ -87,8 +87,8 @@ func (v *listView) rowsAtOnce() int64 {
 
 func (v *listView) draw(display render.Display, height int) (printed, frame, facts []string) {
 	if v.browser != nil {
-		frame = v.browser.draw(display, height, v.recent.batch.Len, func(from, to int) []render.Row {
-			return render.Rows(v.recent.batch, from, to, v.result.Updating)
+		frame = v.browser.draw(display, height, v.recent.kept, func(from, to int) []render.Row {
+			return render.Rows(v.recent.rows(from, to), v.result.Updating)
 		})
 		return nil, frame, v.browser.facts(v.recent.total())
 	}
@@ -118,11 +118,11 @@ func (v *listView) draw(display render.Display, height int) (printed, frame, fac
 	return printed, v.stream.Foot(), facts
 }
 
-// print returns the lines of the next rows.
+// print returns the lines of the next rows, which last until it is called again.
 func (v *listView) print(rows int64, last bool) []string {
 	from := int(v.printed - v.recent.first)
 	v.printed += rows
-	return v.stream.Lines(v.recent.batch, from, from+int(rows), last)
+	return v.stream.Lines(v.recent.rows(from, from+int(rows)), last)
 }
 
 func (v *listView) refill(rate, most float64) {
@@ -176,7 +176,7 @@ func (v *listView) screenful() int64 {
 
 // printNewest prints at most so many rows, and leaves out those before them.
 func (v *listView) printNewest(rows int64, last bool) []string {
-	skipped := max(v.pending()-min(rows, int64(v.recent.batch.Len)), 0)
+	skipped := max(v.pending()-min(rows, int64(v.recent.kept)), 0)
 	v.printed += skipped
 	v.unseen += skipped
 	v.stream.Skip(skipped, !v.paced)
@@ -185,15 +185,15 @@ func (v *listView) printNewest(rows int64, last bool) []string {
 
 // floodFrame shows what printNewest would print now.
 func (v *listView) floodFrame() []string {
-	preview, batch := v.stream.Clone(), v.recent.batch
-	rows := min(v.pending(), v.screenful(), int64(batch.Len))
+	preview, kept := v.stream.Clone(), v.recent.kept
+	rows := min(v.pending(), v.screenful(), int64(kept))
 	preview.Skip(v.pending()-rows, true)
-	lines := append(preview.Lines(batch, batch.Len-int(rows), batch.Len, false), preview.Foot()...)
+	lines := append(preview.Lines(v.recent.rows(kept-int(rows), kept), false), preview.Foot()...)
 	return lines[:min(len(lines), v.height)]
 }
 
 func (v *listView) scroll(rows, columns int) bool {
-	if v.result.Text || v.recent.batch.Len == 0 {
+	if v.result.Text || v.recent.kept == 0 {
 		return false
 	}
 	if v.browser == nil {

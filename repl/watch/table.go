@@ -96,7 +96,7 @@ func (v *tableView) finish(display render.Display, stopped bool) ([]string, int6
 	}
 	stream := render.NewStream(exec.Result{Columns: v.result.Columns}, display, v.orientation)
 	stream.Skip(int64(from), false)
-	lines := append(stream.Lines(v.rows.Batch(from, to), 0, to-from, true), stream.Finish()...)
+	lines := append(stream.Lines(v.rows.Batch(from, to), true), stream.Finish()...)
 	if unseen := total - (to - from); unseen > 0 {
 		lines = append(lines, display.Notice(render.Count(int64(unseen), "row")+" not shown; SET follow = false gives every row", false)...)
 	}

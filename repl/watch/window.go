@@ -5,33 +5,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/pulsq/pulsq/internal/vec"
 	"github.com/pulsq/pulsq/render"
 )
-
-// The most that is kept to scroll back through.
-const keptRows, keptBytes = 10_000, 32 << 20
-
-// recentRows holds the newest rows of a result.
-type recentRows struct {
-	batch *vec.Batch
-	// first is how many rows came before those in the batch.
-	first int64
-}
-
-func (r *recentRows) total() int64 { return r.first + int64(r.batch.Len) }
-
-// add copies rows in. It may forget old rows, but none from number keepFrom on.
-func (r *recentRows) add(rows *vec.Batch, keepFrom int64) {
-	if n := r.batch.Len; n > 2*keptRows || r.batch.Memory() > keptBytes {
-		if forget := min(max(n-keptRows, n/2), int(keepFrom-r.first)); forget > 0 {
-			kept := vec.NewBatch(r.batch.Types())
-			kept.AppendRange(r.batch, forget, n)
-			r.batch, r.first = kept, r.first+int64(forget)
-		}
-	}
-	r.batch.AppendRange(rows, 0, rows.Len)
-}
 
 // window is a screenful of rows that can be scrolled.
 type window struct {
