@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,7 +45,7 @@ password file or a token file. Clients start with the settings of --set and the 
 	flags.StringVar(&o.passwordFile, "password-file", "", "admit the users in `FILE`, as htpasswd -B writes it")
 	flags.StringVar(&o.tokenFile, "token-file", "", "admit the bearers of the tokens in `FILE`, a user:token on each line")
 	flags.BoolVar(&o.allowWrites, "allow-writes", false, "let clients write to topics")
-	flags.IntVar(&o.maxQueries, "max-queries", 64, "run at most `N` queries at once; they share memory_limit equally")
+	flags.IntVar(&o.maxQueries, "max-queries", 64, "run at most `N` queries at once; they share memory_limit")
 	flags.DurationVar(&o.clientTimeout, "client-timeout", 5*time.Minute, "end a query whose client has been silent for `DURATION`")
 	return serve
 }
@@ -115,10 +113,5 @@ func (a *app) openServedSession(ctx context.Context, o *serveOptions) (*exec.Ses
 		return nil, err
 	}
 	config.ReadOnly = config.ReadOnly || !o.allowWrites
-	session, err := a.openSession(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	memory := cmp.Or(session.Settings().MemoryLimit, exec.DefaultMemoryLimit())
-	return session, session.Set("memory_limit", strconv.FormatInt(max(memory/int64(o.maxQueries), 1), 10))
+	return a.openSession(ctx, config)
 }

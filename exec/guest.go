@@ -15,7 +15,7 @@ import (
 // The copy of a guest's session shares its system.runtime tables; any other starts with empty ones.
 func (s *Session) Guest() *Session {
 	guest := NewSession(s.config)
-	guest.scope, guest.guest = s.snapshot(), true
+	guest.scope, guest.guest, guest.memory = s.snapshot(), true, s.memory
 	if s.guest {
 		guest.history = s.history
 	}
@@ -54,8 +54,11 @@ func (s *Session) DefinePrepared(name, text string) {
 	s.scope.put(keyOf(preparedObject, name), &definition{kind: preparedObject, name: name, source: source})
 }
 
-// DefaultMemoryLimit returns the bytes of state that a query may hold when memory_limit is not set.
-func DefaultMemoryLimit() int64 { return runtime.DefaultMemoryLimit() }
+// ShareMemory makes memory_limit, as it is now, the limit of all the queries of later guests together.
+// At most so many may run at once.
+func (s *Session) ShareMemory(queries int) {
+	s.memory = runtime.NewMemoryPool(s.Settings().MemoryLimit, queries)
+}
 
 // checkSetting refuses a guest the settings that share out the machine and the cluster.
 func (s *Session) checkSetting(name string) error {

@@ -44,7 +44,7 @@ func (p *planner) run(ctx context.Context, out Output, analyze bool) (*attempt, 
 		}
 		a.query = runtime.New(runtime.Config{
 			Targets: []runtime.Target{{Root: p.plan.Root, Sink: a}}, Events: a, Progressive: st.options.Progressive && !guessed, Analyze: analyze,
-			Env: st.env(p.follow), Expr: st.exprEnv(&st.scope.settings, p.start, p.follow), Checkpoints: a.checkpoints(),
+			Env: st.env(p.follow), Expr: st.exprEnv(&st.scope.settings, p.start, p.follow), Checkpoints: a.checkpoints(), Memory: st.session.memory,
 		})
 		st.running.Store(a)
 		err := a.query.Run(ctx)

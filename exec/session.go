@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec/expr"
+	"github.com/pulsq/pulsq/exec/runtime"
 	"github.com/pulsq/pulsq/internal/clock"
 	"github.com/pulsq/pulsq/internal/settings"
 )
@@ -36,6 +37,7 @@ type Session struct {
 	config  Config
 	history *history
 	guest   bool
+	memory  *runtime.MemoryPool // nil unless it is shared
 	tables  tableCache
 
 	lock  sync.Mutex

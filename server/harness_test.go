@@ -63,6 +63,7 @@ type answer struct {
 	NextURI string
 	Data    []json.RawMessage
 	Error   struct{ Message, ErrorName string }
+	Stats   struct{ PeakMemoryBytes int64 }
 }
 
 // send makes a request. Headers are names and values in turn.

@@ -29,7 +29,7 @@ type Config struct {
 	Session *exec.Session
 	// Users is nil if anyone who can connect is trusted, which is safe only on loopback.
 	Users *Users
-	// MaxQueries bounds the queries that have not ended.
+	// MaxQueries bounds the queries that have not ended. They share the session's memory_limit.
 	MaxQueries int
 	// ClientTimeout ends a query whose client has stopped asking for pages.
 	ClientTimeout time.Duration
@@ -51,6 +51,7 @@ type Server struct {
 
 // New returns a server. Close it when it is no longer served.
 func New(config Config) *Server {
+	config.Session.ShareMemory(config.MaxQueries)
 	s := &Server{config: config, routes: http.NewServeMux(), started: time.Now(), queries: map[string]*query{}}
 	s.routes.HandleFunc("GET /v1/info", s.info)
 	s.routes.HandleFunc("HEAD /v1/statement", s.authenticated(func(http.ResponseWriter, *request) {}))

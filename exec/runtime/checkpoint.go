@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -68,7 +69,7 @@ func (q *Query) checkpoint(now time.Time) error {
 
 // Now returns a checkpoint from inside Events.BadMessages, at the point before that chunk.
 func (q *Query) Now() (Checkpoint, error) {
-	return Checkpoint{q}, firstError(q.sendStaged(), q.deliver())
+	return Checkpoint{q}, cmp.Or(q.sendStaged(), q.deliver())
 }
 
 // Positions yields each scan, and the position of each split before which no row is needed again.

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -114,7 +115,7 @@ func (q *Query) read(ctx context.Context, scans []*scan) error {
 			err = q.keepTime(!busy && !q.lineup.has(undrained))
 		}
 		if err == nil {
-			err = firstError(q.deliverReady(), q.graph.memory.relieve())
+			err = cmp.Or(q.deliverReady(), q.graph.memory.relieve())
 		}
 		if err == nil {
 			err = q.keepSaved()
@@ -122,7 +123,7 @@ func (q *Query) read(ctx context.Context, scans []*scan) error {
 		if err == nil && !busy {
 			err = q.wait(ctx)
 		}
-		if err = firstError(err, ctx.Err()); err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		q.publishProgressIfDue()
@@ -144,7 +145,7 @@ func (q *Query) reviewScans() error {
 			q.lineup.place(p)
 		}
 		q.journal = nil
-		if err := firstError(q.sendStaged(), s.node.end()); err != nil {
+		if err := cmp.Or(q.sendStaged(), s.node.end()); err != nil {
 			return err
 		}
 		q.reading, q.unflushed, q.unpaused = slices.Delete(q.reading, i, i+1), true, true
@@ -244,7 +245,7 @@ func (q *Query) finished() bool {
 }
 
 func (q *Query) pause() error {
-	if err := firstError(q.sendStaged(), q.deliver()); err != nil || !q.unpaused {
+	if err := cmp.Or(q.sendStaged(), q.deliver()); err != nil || !q.unpaused {
 		return err
 	}
 	q.unpaused = false

@@ -79,6 +79,9 @@ func (g *graph) add(p plan.Node) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r, ok := op.(*recursive); ok {
+		r.memory = g.memory
+	}
 	n.op = op
 	return n, nil
 }
@@ -272,7 +275,7 @@ func earliest[T any](g *graph, when func(T) int64) int64 {
 }
 
 func (g *graph) close() error {
-	g.memory.setTight(false)
+	g.memory.close()
 	var err error
 	for _, n := range g.nodes {
 		if stateful, ok := n.op.(operator.Stateful); ok {

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -104,7 +105,7 @@ func (q *Query) replay(r *operator.Reader) (err error) {
 		sink.op = muted{}
 	}
 	for _, s := range q.scans {
-		err = firstError(err, s.node.advance(s.restoredWatermark))
+		err = cmp.Or(err, s.node.advance(s.restoredWatermark))
 	}
 	for err == nil && r.More() {
 		switch r.Int() {
@@ -119,9 +120,9 @@ func (q *Query) replay(r *operator.Reader) (err error) {
 		default:
 			err = vec.ErrCorrupt
 		}
-		err = firstError(err, q.graph.memory.relieve())
+		err = cmp.Or(err, q.graph.memory.relieve())
 	}
-	return firstError(err, r.Err())
+	return cmp.Or(err, r.Err())
 }
 
 // replayRows gives NULL for the columns that were not recorded. No state depends on them.
@@ -140,7 +141,7 @@ func (s *scan) replayRows(r *operator.Reader) (err error) {
 			column.AppendNull()
 		}
 	}
-	if err = firstError(err, r.Err()); err != nil {
+	if err = cmp.Or(err, r.Err()); err != nil {
 		return err
 	}
 	return ignoreDone(s.node.emit(rows))

@@ -13,9 +13,9 @@ import (
 	"github.com/pulsq/pulsq/internal/usererr"
 )
 
-// DefaultMemoryLimit is a third of the container's or machine's memory: the collector and growing slices need the rest.
+// defaultMemoryLimit is a third of the container's or machine's memory: the collector and growing slices need the rest.
 // It also has the collector work harder before the process nears the whole.
-var DefaultMemoryLimit = sync.OnceValue(func() int64 {
+var defaultMemoryLimit = sync.OnceValue(func() int64 {
 	available := uint64(math.MaxInt64)
 	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
 		if limit, err := provider(); err == nil && limit > 0 {
@@ -55,10 +55,16 @@ func (b *budget) setTight(tight bool) {
 	}
 }
 
-// budget keeps a query's state within its limit.
+// budget keeps a query's state within what its pool allows.
 type budget struct {
-	limit, used int64
-	holders     []*node
+	pool *MemoryPool
+	env  *operator.Env
+	// wake has the query call relieve. It may be called from any goroutine.
+	wake func()
+	used int64
+	// holding is whether it is one of the pool's holders.
+	holding bool
+	holders []*node
 	// floor is what the last round of spilling could not free. Spilling again is pointless until state has grown past it.
 	floor int64
 	tight bool
@@ -77,9 +83,9 @@ func (b *budget) account(n *node) error {
 	if n.peak == 0 && memory > 0 {
 		b.holders = append(b.holders, n)
 	}
-	b.used += memory - n.memory
+	b.pool.grow(b, memory-n.memory)
 	n.memory, n.peak = memory, max(n.peak, memory)
-	if b.used > max(b.limit/3, minTightState) {
+	if b.holding && b.pool.used.Load() > max(b.pool.limit/3, minTightState) {
 		b.setTight(true)
 		b.tidy()
 	}
@@ -92,20 +98,32 @@ func (b *budget) account(n *node) error {
 // tidy gives free memory back whenever state has changed much in size. The holes that growing slices leave are too small
 // for the next ones, and the runtime alone returns them slowly.
 func (b *budget) tidy() {
-	if max(b.used-b.tidied, b.tidied-b.used) > max(b.limit/8, minTightState/2) {
+	if max(b.used-b.tidied, b.tidied-b.used) > max(b.pool.limit/8, minTightState/2) {
 		b.tidied = b.used
 		debug.FreeOSMemory()
 	}
 }
 
-func (b *budget) over() bool { return b.used > state.Share(b.limit) && b.used > b.floor+b.floor/4 }
+func (b *budget) over() bool { return b.used > b.allowance() && b.used > b.floor+b.floor/4 }
+
+func (b *budget) allowance() int64 { return b.pool.allowance(b.used) }
+
+// limit is the query's memory limit for now: its allowance with the room that state.Share leaves.
+func (b *budget) limit() int64 { return b.allowance() + b.allowance()/3 }
+
+func (b *budget) close() {
+	b.setTight(false)
+	b.pool.leave(b)
+}
 
 func (b *budget) spill(n *node, stateful operator.Stateful) error {
+	// What is read back is not accounted for, so it must not count on more than its own part.
+	b.env.MemoryLimit = min(b.limit(), b.pool.equalPart())
 	if err := stateful.Spill(); err != nil {
 		return usererr.Failedf("cannot move state to disk: %w", err).WithHint("make room in %s, set TMPDIR, or raise memory_limit", os.TempDir())
 	}
 	memory := stateful.Memory()
-	b.used += memory - n.memory
+	b.pool.grow(b, memory-n.memory)
 	n.memory, b.floor = memory, b.used
 	n.spills++
 	return nil
@@ -117,7 +135,7 @@ func (b *budget) relieve() error {
 		return nil
 	}
 	for _, n := range b.holders {
-		if stateful, ok := n.op.(operator.Stateful); ok && !n.ended && b.used > state.Share(b.limit) && n.memory >= b.used/int64(2*len(b.holders)) {
+		if stateful, ok := n.op.(operator.Stateful); ok && !n.ended && b.used > b.allowance() && n.memory >= b.used/int64(2*len(b.holders)) {
 			if err := b.spill(n, stateful); err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/pulsq/pulsq/exec/operator"
@@ -135,7 +136,7 @@ func (q *Query) takeRows(p *split, to int) error {
 			from++
 		}
 		if err == nil && eachRow {
-			err = firstError(q.stage(s, &t.rows, from, i+1), q.advanceWatermarks(p.lastRow))
+			err = cmp.Or(q.stage(s, &t.rows, from, i+1), q.advanceWatermarks(p.lastRow))
 			from = i + 1
 		}
 		if err != nil {

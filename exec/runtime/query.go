@@ -6,6 +6,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	goruntime "runtime"
@@ -32,6 +33,8 @@ type Config struct {
 	Analyze bool
 	// Tolerant rejects the rows for which a filter, a projection, a computed column or the value of a group fails, rather than fail the query.
 	Tolerant bool
+	// Memory, if not nil, takes the place of the memory_limit setting.
+	Memory *MemoryPool
 	// Checkpoints is nil for a query that need not survive a restart.
 	Checkpoints *Checkpoints
 }
@@ -96,7 +99,7 @@ func (q *Query) restored(ctx context.Context, use func(context.Context) error) (
 			err = context.Cause(ctx)
 		}
 		q.fail(nil)
-		err = firstError(err, q.close())
+		err = cmp.Or(err, q.close())
 	}()
 	if err := q.build(ctx); err != nil {
 		return err
@@ -123,25 +126,25 @@ func (q *Query) run(ctx context.Context) (err error) {
 		err = nil
 	}
 	// The rows that came before a failure are still written.
-	if err = firstError(err, q.deliver()); err != nil {
+	if err = cmp.Or(err, q.deliver()); err != nil {
 		return err
 	}
 	return q.checkpoint(q.config.Env.Clock.Now())
 }
 
 func (q *Query) build(ctx context.Context) error {
-	settings := q.config.Env.Settings
+	settings, pool := q.config.Env.Settings, q.config.Memory
+	if pool == nil {
+		pool = NewMemoryPool(settings.MemoryLimit, 1)
+	}
 	env := &operator.Env{
 		Context: ctx, Settings: settings, Clock: q.config.Env.Clock, Expr: q.config.Expr, Follow: q.config.Env.Follow,
-		Workers: int(settings.Workers), MemoryLimit: settings.MemoryLimit, TempDir: q.temp.get, Reject: q.rejectRow,
+		Workers: int(settings.Workers), MemoryLimit: pool.limit, TempDir: q.temp.get, Reject: q.rejectRow,
 	}
 	if env.Workers == 0 {
 		env.Workers = goruntime.GOMAXPROCS(0)
 	}
-	if env.MemoryLimit == 0 {
-		env.MemoryLimit = DefaultMemoryLimit()
-	}
-	q.graph = &graph{env: env, byPlan: map[plan.Node]*node{}, isLeaf: isLeaf, memory: &budget{limit: env.MemoryLimit}, timed: q.config.Analyze}
+	q.graph = &graph{env: env, byPlan: map[plan.Node]*node{}, isLeaf: isLeaf, memory: &budget{pool: pool, env: env, wake: q.signal}, timed: q.config.Analyze}
 	if q.config.Tolerant {
 		q.graph.build = q.newTolerant
 	}
@@ -234,9 +237,9 @@ func (q *Query) close() (err error) {
 	q.publishProgress()
 	q.progress.finish()
 	for _, s := range q.scans {
-		err = firstError(err, s.close())
+		err = cmp.Or(err, s.close())
 	}
-	return firstError(firstError(err, q.graph.close()), q.temp.remove())
+	return cmp.Or(err, q.graph.close(), q.temp.remove())
 }
 
 // Stats is what one operator did.

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pulsq/pulsq/exec/operator"
@@ -51,7 +52,10 @@ type recursive struct {
 	seenBytes int64
 	// workBytes is the size of the rows that the current round reads.
 	workBytes int64
-	emit      operator.Emit
+	// held is what memory has been told of.
+	memory *budget
+	held   int64
+	emit   operator.Emit
 }
 
 func newRecursive(env *operator.Env, node *plan.Recursive, emit operator.Emit) operator.Operator {
@@ -73,10 +77,15 @@ func (r *recursive) Push(input int, rows *vec.Batch) error {
 	} else {
 		r.appendUnseen(rows)
 	}
-	if into.Memory()+r.workBytes+r.seenBytes > r.env.MemoryLimit {
+	if r.hold(into.Memory() + r.workBytes + r.seenBytes); r.held > r.memory.limit() {
 		return usererr.Failedf("the recursive query holds more than memory_limit").WithHint("check its end condition, or raise memory_limit")
 	}
 	return nil
+}
+
+func (r *recursive) hold(bytes int64) {
+	r.memory.pool.grow(r.memory, bytes-r.held)
+	r.held = bytes
 }
 
 func (r *recursive) appendUnseen(rows *vec.Batch) {
@@ -95,6 +104,7 @@ func (r *recursive) End(int) error {
 	if r.open--; r.open > 0 {
 		return nil
 	}
+	defer r.hold(0)
 	for round := 0; r.next.Len > 0; round++ {
 		if round == maxRounds {
 			return usererr.Failedf("the recursive query did not end within %d rounds", maxRounds).WithHint("check its end condition")
@@ -116,9 +126,10 @@ func (r *recursive) runStep(work *vec.Batch) (err error) {
 	for i := 1; i < len(r.inputs); i++ {
 		leaves[r.inputs[i]] = r.rows[i]
 	}
-	g := &graph{env: r.env, byPlan: map[plan.Node]*node{}, memory: &budget{limit: r.env.MemoryLimit}}
+	env := *r.env
+	g := &graph{env: &env, byPlan: map[plan.Node]*node{}, memory: &budget{pool: NewMemoryPool(r.memory.limit(), 1), env: &env}}
 	g.isLeaf = func(n plan.Node) bool { return leaves[n] != nil }
-	defer func() { err = firstError(err, g.close()) }()
+	defer func() { err = cmp.Or(err, g.close()) }()
 	root, err := g.add(r.node.In[1])
 	if err != nil {
 		return err
@@ -141,10 +152,3 @@ type receiver struct {
 }
 
 func (r receiver) Push(_ int, rows *vec.Batch) error { return r.take(rows) }
-
-func firstError(err, later error) error {
-	if err != nil {
-		return err
-	}
-	return later
-}

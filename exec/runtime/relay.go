@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/pulsq/pulsq/exec/operator"
@@ -135,7 +136,7 @@ func (q *Query) deliverReady() error { return q.deliverLeaving(math.MaxInt) }
 
 func (q *Query) deliverLeaving(left int) (err error) {
 	for _, r := range q.relays {
-		err = firstError(err, r.deliver(left))
+		err = cmp.Or(err, r.deliver(left))
 	}
 	return err
 }
