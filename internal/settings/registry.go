@@ -44,7 +44,7 @@ func (s *Settings) List() []Setting {
 		choice("on_error", &s.OnError, "whether a bad message becomes a row with NULLs, is left out, or stops the query", "null", "skip", "fail"),
 		choice("read_path", &s.ReadPath, "where a topic's history is read from", "auto", "broker", "bookies"),
 		flag("show_internal_columns", &s.ShowInternalColumns, "whether * includes the internal columns"),
-		{Name: "start", Description: "where to begin: earliest, latest, a time, -N for the last N messages, or subscription:NAME", Value: s.startText, parse: s.parseStart},
+		{Name: "start", Description: "where to begin: earliest, latest, a time, an age such as -15m, -N for the last N messages, or subscription:NAME", Value: s.startText, parse: s.parseStart},
 		duration("state_ttl", &s.StateTTL, "how long a followed query keeps the state of an untouched key; 0 is for ever"),
 		{Name: "time_zone", Description: "the session's time zone", Value: func() string { return s.TimeZone.String() }, parse: s.parseZone},
 		choice("until", &s.Until, "whether a followed query ends when it has caught up", "stopped", "caught_up"),

@@ -24,10 +24,11 @@ func (s *Settings) startText() string {
 	}
 }
 
-// parseStart reads a time without a zone in the session's zone.
+// parseStart reads a time without a zone in the session's zone. An age, such as -1h, becomes a time at once.
 func (s *Settings) parseStart(text string) error {
 	lower := strings.ToLower(text)
 	number, notNumber := strconv.ParseInt(text, 10, 64)
+	age, isAge := ParseDuration(strings.TrimPrefix(text, "-"))
 	switch {
 	case lower == "earliest":
 		s.Start = Start{}
@@ -35,6 +36,8 @@ func (s *Settings) parseStart(text string) error {
 		s.Start = Start{Kind: StartLatest}
 	case notNumber == nil && -number > 0:
 		s.Start = Start{Kind: StartLastCount, Count: -number}
+	case isAge && notNumber != nil && text[0] == '-':
+		s.Start = Start{Kind: StartAtTime, Time: time.Now().Add(-age).Truncate(time.Millisecond).In(s.TimeZone.Location())}
 	case strings.HasPrefix(lower, subscriptionPrefix) && len(text) > len(subscriptionPrefix):
 		s.Start = Start{Kind: StartAtSubscription, Subscription: text[len(subscriptionPrefix):]}
 	default:
@@ -44,7 +47,7 @@ func (s *Settings) parseStart(text string) error {
 				return nil
 			}
 		}
-		return errors.New("'earliest', 'latest', a time such as '2027-01-04 09:00:00', -N for the last N messages, or 'subscription:NAME'")
+		return errors.New("'earliest', 'latest', a time such as '2027-01-04 09:00:00', an age such as '-15m', -N for the last N messages, or 'subscription:NAME'")
 	}
 	return nil
 }
