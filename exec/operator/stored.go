@@ -24,8 +24,11 @@ func (w *Writer) Int(n int64) { _, _ = w.out.Write(binary.AppendVarint(w.out.Ava
 // Bytes writes a byte string.
 func (w *Writer) Bytes(b []byte) {
 	w.Int(int64(len(b)))
-	_, _ = w.out.Write(b)
+	w.Raw(b)
 }
+
+// Raw writes bytes without their length, for a file that is not read by a Reader.
+func (w *Writer) Raw(b []byte) { _, _ = w.out.Write(b) }
 
 // Batch writes rows with their change kinds.
 func (w *Writer) Batch(rows *vec.Batch) {

@@ -37,6 +37,22 @@ func (f *File) Reader() (*operator.Reader, error) {
 	return operator.NewReader(io.NewSectionReader(f.file, 0, math.MaxInt64)), nil
 }
 
+// seal ends writing, and gives back the buffer. It does nothing to a nil File.
+func (f *File) seal() error {
+	if f == nil {
+		return nil
+	}
+	err := f.Flush()
+	f.Writer = nil
+	return spillError(err)
+}
+
+// readAt fills b from a sealed file.
+func (f *File) readAt(b []byte, offset int64) error {
+	_, err := f.file.ReadAt(b, offset)
+	return spillError(err)
+}
+
 // Close removes the file. It does nothing to a nil or closed File.
 func (f *File) Close() error {
 	if f == nil || f.file == nil {

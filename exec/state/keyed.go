@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/pulsq/pulsq/exec/operator"
@@ -68,7 +69,7 @@ func (r *rebound) isFutile(held int64) bool {
 func NewKeyed(env *operator.Env, columns []*types.Type, payload Payload, expires bool) *Keyed {
 	k := &Keyed{
 		Table: NewTable(columns), env: env, payload: payload, nextExpiry: operator.EndOfTime,
-		key: vec.NewBatch(columns), loaded: NewKeys(columns),
+		cold: newColdStore(env), key: vec.NewBatch(columns), loaded: NewKeys(columns),
 	}
 	if expires && env.Follow {
 		k.ttl = env.Settings.StateTTL.Microseconds()
@@ -77,7 +78,7 @@ func NewKeyed(env *operator.Env, columns []*types.Type, payload Payload, expires
 }
 
 // Spilled reports whether any key is on disk. While none is, the embedded Table's Find may be used.
-func (k *Keyed) Spilled() bool { return k.cold != nil && k.cold.keys > 0 }
+func (k *Keyed) Spilled() bool { return k.cold.keys > 0 }
 
 // Insert is Table.Insert for keys in memory or on disk. It restarts their time to live.
 func (k *Keyed) Insert(keys *Keys, ids []int32) ([]int32, error) {
@@ -120,16 +121,15 @@ func (k *Keyed) fault(keys *Keys, ids []int32) ([]int32, error) {
 	k.lookups++
 	ids, k.missing = k.Table.Find(keys, ids), k.missing[:0]
 	for row, id := range ids {
-		if hash := coldHash(keys.Hashes[row]); id < 0 && k.cold.mayHold(hash) {
-			k.missing = append(k.missing, hash)
+		if id < 0 {
+			k.missing = append(k.missing, coldHash(keys.Hashes[row]))
 		}
 	}
 	return ids, k.bringBack(k.missing)
 }
 
 func (k *Keyed) bringBack(hashes []uint64) error {
-	slices.Sort(hashes)
-	return k.cold.take(slices.Compact(hashes), func(record []byte) error {
+	return k.cold.take(hashes, func(record []byte) error {
 		if k.lookups <= reboundLookups && k.lookups > 0 {
 			k.returned += len(record)
 		}
@@ -203,12 +203,15 @@ func (k *Keyed) Sweep(now int64) error {
 			oldest = min(oldest, written)
 		}
 	}
-	if k.Spilled() {
-		left, err := k.cold.expire(now - k.ttl)
-		if err != nil {
-			return err
+	if err := k.cold.sweep(func(record []byte) bool {
+		_, written, _ := splitRecord(record)
+		lives := written+k.ttl > now
+		if lives {
+			oldest = min(oldest, written)
 		}
-		oldest = min(oldest, left)
+		return lives
+	}); err != nil {
+		return err
 	}
 	if k.nextExpiry = oldest; oldest != operator.EndOfTime {
 		k.nextExpiry = max(oldest+k.ttl, now+k.ttl/8)
@@ -264,12 +267,6 @@ func (k *Keyed) Spill() error {
 		return nil
 	}
 	k.rebound = rebound{heldBefore: k.Memory()}
-	if k.Len() > 0 && k.cold == nil {
-		var err error
-		if k.cold, err = openCold(k.env); err != nil {
-			return err
-		}
-	}
 	if k.Len() > 0 {
 		if err := k.writeCold(); err != nil {
 			return err
@@ -279,26 +276,16 @@ func (k *Keyed) Spill() error {
 	return nil
 }
 
-// writeCold writes in the order of the store's names, so that its files do not overlap and need little compacting.
 func (k *Keyed) writeCold() error {
 	keys := k.inColdOrder()
-	for _, key := range keys {
-		record := k.encode(key.id)
-		k.spilled += len(record)
-		if err := k.cold.put(key.hash, record); err != nil {
-			return err
+	return k.cold.add(len(keys), func(put func(hash uint64, record []byte)) error {
+		for _, key := range keys {
+			record := k.encode(key.id)
+			k.spilled += len(record)
+			put(key.hash, record)
 		}
-	}
-	keys = slices.DeleteFunc(keys, func(key coldKey) bool { return k.Timer(key.id) == operator.EndOfTime })
-	slices.SortFunc(keys, func(a, b coldKey) int {
-		return cmp.Or(cmp.Compare(k.Timer(a.id), k.Timer(b.id)), cmp.Compare(a.hash, b.hash))
+		return nil
 	})
-	for _, key := range keys {
-		if err := k.cold.putTimer(k.Timer(key.id), key.hash); err != nil {
-			return err
-		}
-	}
-	return k.cold.commit()
 }
 
 // Clear forgets the keys that are in memory, and gives that memory back.
@@ -312,33 +299,42 @@ type coldKey struct {
 	id   int32
 }
 
-// inColdOrder lists the keys in the order that the store takes fastest.
+// inColdOrder lists the keys in the order of their places on disk. Hashes are spread evenly, so a pass by their top
+// bits leaves only a few to be put in order among themselves.
 func (k *Keyed) inColdOrder() []coldKey {
-	keys := make([]coldKey, 0, k.Len())
+	shift := 64 - bits.Len(uint(k.Len()/4))
+	keys, next := make([]coldKey, k.Len()), make([]int32, 1<<(64-shift)+1)
 	for id := range int32(k.IDs()) {
 		if k.Has(id) {
-			keys = append(keys, coldKey{coldHash(k.Hash(id)), id})
+			next[coldHash(k.Hash(id))>>shift+1]++
 		}
 	}
-	slices.SortFunc(keys, func(a, b coldKey) int { return cmp.Compare(a.hash, b.hash) })
+	for i := range next[1:] {
+		next[i+1] += next[i]
+	}
+	for id := range int32(k.IDs()) {
+		if k.Has(id) {
+			hash := coldHash(k.Hash(id))
+			keys[next[hash>>shift]] = coldKey{hash, id}
+			next[hash>>shift]++
+		}
+	}
+	from := int32(0)
+	for _, to := range next {
+		slices.SortFunc(keys[from:to], func(a, b coldKey) int { return cmp.Compare(a.hash, b.hash) })
+		from = to
+	}
 	return keys
 }
 
 // Save writes every key, in memory or on disk.
 func (k *Keyed) Save(w *operator.Writer) error {
 	k.SavePart(w)
-	if k.Spilled() {
-		if err := k.cold.each(func(_ uint64, records [][]byte) error {
-			for _, record := range records {
-				w.Bytes(record)
-			}
-			return nil
-		}); err != nil {
-			return err
-		}
-	}
-	w.Bytes(nil)
-	return nil
+	defer w.Bytes(nil)
+	return k.cold.sweep(func(record []byte) bool {
+		w.Bytes(record)
+		return true
+	})
 }
 
 // SavePart writes the keys that are in memory, such that Restore reads them with those of a Save that follows.
@@ -374,11 +370,4 @@ func (k *Keyed) Fit() error {
 }
 
 // Close releases the files.
-func (k *Keyed) Close() error {
-	if k.cold == nil {
-		return nil
-	}
-	cold := k.cold
-	k.cold = nil
-	return cold.close()
-}
+func (k *Keyed) Close() error { return k.cold.close() }

@@ -64,7 +64,7 @@ func must(t *testing.T, err error) {
 
 func testEnv(t *testing.T) (*operator.Env, *clock.Manual) {
 	defaults, manual, dir := settings.Default(), clock.NewManual(time.Unix(1000, 0)), t.TempDir()
-	return &operator.Env{Settings: &defaults, Clock: manual, Follow: true, TempDir: func() (string, error) { return dir, nil }}, manual
+	return &operator.Env{Context: t.Context(), Settings: &defaults, Clock: manual, Follow: true, TempDir: func() (string, error) { return dir, nil }}, manual
 }
 
 func TestKeysAndTimersSurviveSpillsAndRestarts(t *testing.T) {
