@@ -33,7 +33,7 @@ var sampleTypes = map[string][]*types.Type{
 	"T":            {types.Varchar},
 	"K":            {types.BigInt},
 	"V":            {types.Varchar},
-	"O":            {types.BigInt, types.Double, types.Varchar, types.TimestampTZ(3)},
+	"O":            {types.BigInt, types.Double, types.Varchar, types.TimestampTZ(3), types.Decimal(30, 2)},
 	"decimal(p,s)": {types.Decimal(10, 2), types.Decimal(30, 2)},
 	"map(K,V)":     {types.Map(types.BigInt, types.Varchar)},
 }

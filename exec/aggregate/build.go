@@ -95,9 +95,13 @@ func (f *Function) newAdding() Accumulator {
 			return newNumberExtreme(f, func(v *vec.Vector) *[]int64 { return &v.Ints }, offerInts)
 		case vec.Floats:
 			return newNumberExtreme(f, func(v *vec.Vector) *[]float64 { return &v.Floats }, offerFloats)
+		case vec.Wides, vec.Instants:
+			if f.Args[0].Kind != types.KindUUID {
+				return newWideExtreme(f)
+			}
 		default:
-			return newBest(f)
 		}
+		return newBest(f)
 	case "min_by", "max_by", "arbitrary":
 		return newBest(f)
 	case "bool_and", "bool_or":
