@@ -1,17 +1,18 @@
 package exec
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/pulsq/pulsq/exec/plan"
+	"github.com/pulsq/pulsq/exec/state"
+	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
 const (
 	// maxPrintedBytes bounds the memory that lets a result be taken back.
 	maxPrintedBytes = 32 << 20
-	// printedRowOverhead is about what a map spends on a row, beyond its bytes.
+	// printedRowOverhead is about what the table spends on a row, beyond its bytes.
 	printedRowOverhead = 48
 )
 
@@ -20,8 +21,12 @@ const (
 type printed struct {
 	out    EncodedOutput
 	result Result
-	// counts is keyed by encoded row.
-	counts  map[string]int
+	// rows is keyed by encoded row, and counts is by its ids.
+	rows    *state.Table
+	counts  []int
+	texts   *vec.Vector
+	keys    *state.Keys
+	ids     []int32
 	bytes   int
 	encoded []byte
 	batch   *vec.Batch
@@ -34,24 +39,37 @@ func (a *attempt) newPrinted() *printed {
 	if !encoded || !p.statement.options.Untyped || p.revisable || !a.result.Updating || !p.hasFixedStart() {
 		return nil
 	}
-	return &printed{out: out, result: a.result, counts: map[string]int{}, batch: vec.NewBatch(plan.Types(p.plan.Root))}
+	key := []*types.Type{types.Varbinary}
+	return &printed{
+		out: out, result: a.result, rows: state.NewTable(key), texts: vec.New(key[0]), keys: state.NewKeys(key),
+		batch: vec.NewBatch(plan.Types(p.plan.Root)),
+	}
 }
 
 // fold applies changes, and reports whether the rows still fit.
 func (p *printed) fold(changes *vec.Batch) bool {
+	p.texts.Reset()
 	for i := range changes.Len {
 		p.encoded = vec.EncodeRow(p.encoded[:0], changes.Cols, i)
-		count, size := p.counts[string(p.encoded)], len(p.encoded)+printedRowOverhead
-		switch {
-		case !changes.Op(i).Retracts():
-			if p.counts[string(p.encoded)] = count + 1; count == 0 {
-				p.bytes += size
-			}
-		case count > 1:
-			p.counts[string(p.encoded)] = count - 1
-		case count == 1:
-			delete(p.counts, string(p.encoded))
-			p.bytes -= size
+		p.texts.AppendBytes(p.encoded)
+	}
+	p.keys.Load([]*vec.Vector{p.texts}, changes.Len)
+	p.ids = p.rows.Insert(p.keys, p.ids)
+	p.counts = state.Grown(p.counts, p.rows.IDs())
+	for _, i := range p.rows.Added() {
+		p.bytes += len(p.texts.Strs[i]) + printedRowOverhead
+	}
+	for i, id := range p.ids {
+		if !changes.Op(i).Retracts() {
+			p.counts[id]++
+		} else if p.counts[id] > 0 {
+			p.counts[id]--
+		}
+	}
+	for i, id := range p.ids {
+		if p.counts[id] == 0 && p.rows.Has(id) {
+			p.rows.Delete(id)
+			p.bytes -= len(p.texts.Strs[i]) + printedRowOverhead
 		}
 	}
 	return p.bytes <= maxPrintedBytes
@@ -60,11 +78,15 @@ func (p *printed) fold(changes *vec.Batch) bool {
 // retract writes a deletion of each row, in the types that it was written with.
 func (p *printed) retract() error {
 	encode := p.out.NewEncoder(p.result)
-	for rows := range slices.Chunk(slices.Sorted(maps.Keys(p.counts)), vec.BatchRows) {
+	ids := slices.DeleteFunc(state.Sequence(nil, 0, p.rows.IDs()), func(id int32) bool { return !p.rows.Has(id) })
+	slices.SortFunc(ids, func(a, b int32) int { return p.rows.Compare(a, b, 0) })
+	for some := range slices.Chunk(ids, vec.BatchRows) {
 		p.batch.Reset()
-		for _, row := range rows {
-			for range p.counts[row] {
-				if _, err := vec.DecodeRow(p.batch.Cols, []byte(row)); err != nil {
+		p.texts.Reset()
+		p.rows.AppendColumn(p.texts, 0, some)
+		for i, row := range p.texts.Strs {
+			for range p.counts[some[i]] {
+				if _, err := vec.DecodeRow(p.batch.Cols, vec.Bytes(row)); err != nil {
 					return err
 				}
 				p.batch.EndRow(vec.Delete)

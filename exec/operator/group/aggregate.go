@@ -137,7 +137,7 @@ func (p *aggregatePartial) Merge() (err error) {
 	case onEachRow:
 		return a.applyEach(p.rows)
 	case onFlush:
-		if _, err := a.touch(a.ids, false); err != nil {
+		if err := a.touch(a.ids); err != nil {
 			return err
 		}
 	case atEnd, onTimer:
@@ -292,8 +292,7 @@ func (a *Aggregate) start() error {
 	if err := a.find(a.direct.keys); err != nil || a.mode < onFlush {
 		return err
 	}
-	_, err := a.touch(a.ids, false)
-	return err
+	return a.touch(a.ids)
 }
 
 // Flush implements operator.Operator.

@@ -22,20 +22,17 @@ type pending struct {
 	changes       differ
 	wereShown     []int32
 	emptied       []int32
+	// latest has, by id, the last row of values of each group that applyEach is changing, and olds those of a run.
+	latest, olds []int32
 }
 
-// touch notes that groups are about to change. If once is set it stops at the first that is already noted.
-// It returns how many it took.
-func (a *Aggregate) touch(ids []int32, once bool) (int, error) {
+// touch notes that groups are about to change.
+func (a *Aggregate) touch(ids []int32) error {
 	a.statuses, a.wereShown = state.Grown(a.statuses, a.groups.IDs()), a.wereShown[:0]
-	values, taken := a.changes.values, len(ids)
-	for i, id := range ids {
+	values := a.changes.values
+	for _, id := range ids {
 		was := a.statuses[id]
 		if was == changed {
-			if once {
-				taken = i
-				break
-			}
 			continue
 		}
 		before := int32(none)
@@ -45,25 +42,63 @@ func (a *Aggregate) touch(ids []int32, once bool) (int, error) {
 		}
 		a.statuses[id], a.dirty, a.before = changed, append(a.dirty, id), append(a.before, before)
 	}
-	return taken, a.totals.results(values.Cols, a.wereShown)
+	return a.totals.results(values.Cols, a.wereShown)
 }
 
 // applyEach emits the change that each row makes, working on runs of rows in which no group comes twice.
 func (a *Aggregate) applyEach(rows *vec.Batch) error {
-	for first := 0; first < rows.Len; {
-		n, err := a.touch(a.ids[first:], true)
-		if err != nil {
-			return err
-		}
-		if err := a.totals.apply(a.ids[first:first+n], rows, first); err != nil {
-			return err
-		}
-		if err := a.appendChanges(); err != nil {
-			return err
-		}
-		first += n
+	if err := a.touch(a.ids); err != nil {
+		return err
 	}
+	a.latest = state.Grown(a.latest, a.groups.IDs())
+	for i, id := range a.dirty {
+		a.latest[id] = a.before[i]
+	}
+	values := a.changes.values
+	for first := 0; first < rows.Len; first += len(a.olds) {
+		start := int32(values.Len)
+		a.olds = a.olds[:0]
+		for _, id := range a.ids[first:] {
+			if a.latest[id] >= start {
+				break
+			}
+			a.olds, a.latest[id] = append(a.olds, a.latest[id]), int32(values.Len)
+			values.Len++
+		}
+		run := a.ids[first:][:len(a.olds)]
+		if err := a.totals.apply(run, rows, first); err != nil {
+			return err
+		}
+		if err := a.totals.results(values.Cols, run); err != nil {
+			return err
+		}
+		for i, id := range run {
+			a.latest[id] = a.noteChange(id, a.olds[i], a.latest[id])
+		}
+		if len(a.changes.items) >= vec.BatchRows || first+len(run) == rows.Len {
+			if err := a.appendNoted(values.Len); err != nil {
+				return err
+			}
+		}
+	}
+	a.dirty = a.dirty[:0]
 	return a.emitChanges()
+}
+
+// noteChange notes that a group's values have gone from one row to another. It returns that, or none if the group has gone.
+func (a *Aggregate) noteChange(id, before, after int32) int32 {
+	if a.statuses[id] = shown; a.isGone(id) {
+		after, a.statuses[id], a.emptied = none, absent, append(a.emptied, id)
+	}
+	a.changes.note(id, before, after)
+	return after
+}
+
+// appendNoted adds the changes that have been noted to the output, and drops the values from row keep on.
+func (a *Aggregate) appendNoted(keep int) error {
+	a.groups.AppendKeys(a.out.Cols, a.changes.items)
+	a.changes.finishRows(a.out.Batch, keep)
+	return a.out.sendIfFull()
 }
 
 // appendChanges adds the pending changes to the output. Every id stays valid.
@@ -76,15 +111,9 @@ func (a *Aggregate) appendChanges() error {
 			return err
 		}
 		for i, id := range ids {
-			after := int32(old + i)
-			if a.statuses[id] = shown; a.isGone(id) {
-				after, a.statuses[id], a.emptied = none, absent, append(a.emptied, id)
-			}
-			a.changes.note(id, a.before[from+i], after)
+			a.noteChange(id, a.before[from+i], int32(old+i))
 		}
-		a.groups.AppendKeys(a.out.Cols, a.changes.items)
-		a.changes.finishRows(a.out.Batch, old)
-		if err := a.out.sendIfFull(); err != nil {
+		if err := a.appendNoted(old); err != nil {
 			return err
 		}
 	}
@@ -138,5 +167,5 @@ func (p groupPayload) Clear() {
 
 // Memory implements state.Payload.
 func (p groupPayload) Memory() int64 {
-	return p.totals.memory() + int64(cap(p.statuses)+8*cap(p.dirty)) + p.changes.values.Memory()
+	return p.totals.memory() + int64(cap(p.statuses)+8*cap(p.dirty)+4*cap(p.latest)) + p.changes.values.Memory()
 }

@@ -1,10 +1,12 @@
 package row
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
+	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -20,8 +22,9 @@ type changes struct {
 	out    *vec.Batch
 	emit   operator.Emit
 
-	hashes []uint64
-	keys   []*vec.Vector
+	hashes                        []uint64
+	rows, partners, older, newest []int32
+	keys                          []*vec.Vector
 	// order lists the held rows to emit, and kinds gives the change that each makes.
 	order []int32
 	kinds []vec.Op
@@ -54,10 +57,8 @@ func (c *changes) Flush(int64) error {
 	}
 	c.order, c.kinds = c.order[:0], c.kinds[:0]
 	c.keys = c.held.Pick(c.keys, c.stream.Key)
-	rows := make([]int32, c.held.Len)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
+	c.rows = state.Sequence(c.rows, 0, c.held.Len)
+	rows := c.rows
 	if !c.all {
 		rows = c.withoutCancelled(rows)
 	}
@@ -75,22 +76,24 @@ func (c *changes) Flush(int64) error {
 // opposites pairs rows that are equal in cols and make opposite changes. For each held row it returns its partner, or -1.
 func (c *changes) opposites(rows []int32, cols []*vec.Vector) []int32 {
 	c.hashes = vec.HashRows(c.hashes, cols, c.held.Len)
-	partners := slices.Repeat([]int32{-1}, c.held.Len)
-	// The unpaired rows of one hash and direction form a chain, newest first.
-	newest, older := make(map[uint64]int32, len(rows)), make([]int32, c.held.Len)
+	c.partners, c.older = state.Sized(c.partners, c.held.Len), state.Sized(c.older, c.held.Len)
+	// Each slot heads a chain of unpaired rows, newest first, counting from one. Those of one direction share a slot.
+	c.newest = state.Sized(c.newest, 4<<bits.Len(uint(len(rows))))
+	clear(c.newest)
 	for _, i := range rows {
-		chain := c.hashes[i]<<1 | uint64(c.held.Op(int(i))&1)
-		if j, ok := newest[chain^1]; ok && j >= 0 && vec.CompareRows(cols, int(i), cols, int(j)) == 0 {
-			partners[i], partners[j], newest[chain^1] = j, i, older[j]
-			continue
+		hash := c.hashes[i]
+		slot := (hash<<1 | uint64(c.held.Op(int(i))&1)) & uint64(len(c.newest)-1)
+		link := &c.newest[slot^1]
+		for *link != 0 && c.hashes[*link-1] != hash {
+			link = &c.older[*link-1]
 		}
-		older[i] = -1
-		if j, ok := newest[chain]; ok {
-			older[i] = j
+		if j := *link - 1; j >= 0 && vec.CompareRows(cols, int(i), cols, int(j)) == 0 {
+			c.partners[i], c.partners[j], *link = j, i, c.older[j]
+		} else {
+			c.partners[i], c.older[i], c.newest[slot] = -1, c.newest[slot], i+1
 		}
-		newest[chain] = i
 	}
-	return partners
+	return c.partners
 }
 
 func (c *changes) withoutCancelled(rows []int32) []int32 {
