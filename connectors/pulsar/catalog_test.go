@@ -73,8 +73,11 @@ func TestWrongAddresses(t *testing.T) {
 	f.with(Config{URL: "pulsar://" + closed}).fails(q, "refused", "--url")
 	f.with(Config{URL: strings.Replace(f.cluster.AdminURL, "http", "pulsar", 1)}).fails(q, "does not answer as a Pulsar broker", "--url")
 	f.with(Config{URL: strings.Replace(f.cluster.URL, "://", "://"+closed+",", 1), AdminURL: f.cluster.AdminURL, BookieAddresses: f.cluster.BookieAddresses}).agree(q, "0")
-	if r := f.with(Config{URL: f.cluster.URL, AdminURL: "http://" + closed}).snapshot(q); len(r.rows()) != 1 || !r.told("admin API is out of reach", false) {
-		t.Errorf("rows %v, notices %v", r.rows(), r.notices)
+	f.with(Config{URL: strings.Replace(f.cluster.URL, "pulsar", "pulsar+ssl", 1)}).fails(q, "with TLS", "--url")
+	for _, wrong := range []string{"http://" + closed, strings.Replace(f.cluster.URL, "pulsar", "http", 1), strings.Replace(f.cluster.AdminURL, "http", "https", 1)} {
+		if r := f.with(Config{URL: f.cluster.URL, AdminURL: wrong}).snapshot(q); len(r.rows()) != 1 || !r.told("admin API is out of reach", false) {
+			t.Errorf("%s: rows %v, notices %v", wrong, r.rows(), r.notices)
+		}
 	}
 }
 

@@ -155,8 +155,8 @@ func (s *split) listLedgers(ctx context.Context) error {
 	case admin.NotFound(err):
 	case c.requireBookies || s.scan.request.Env.Settings.Start.Kind == settings.StartAtSubscription:
 		return explain("list the ledgers of "+c.partition.name, err)
-	case unreachable(err):
-		c.notify(catalog.Notice{Message: "the admin API is out of reach, so everything is read through the broker"})
+	case !admin.Answered(err) && ctx.Err() == nil:
+		c.notify(catalog.Notice{Message: "the admin API is out of reach, so everything is read through the broker; check --admin-url"})
 	}
 	return nil
 }

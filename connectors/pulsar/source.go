@@ -51,6 +51,8 @@ func (s *source) findTopic(ctx context.Context, namespace, name string) error {
 	return err
 }
 
+const patternHint = "the pattern is a regular expression for the whole name, such as 'orders-.*'"
+
 func (s *source) findTopics(ctx context.Context, namespace, pattern string) (err error) {
 	s.namespace = namespace
 	if parts := regexp.MustCompile(`^(?:persistent://)?([\w.=:-]+/[\w.=:-]+)/(.*)$`).FindStringSubmatch(pattern); parts != nil {
@@ -60,14 +62,14 @@ func (s *source) findTopics(ctx context.Context, namespace, pattern string) (err
 		s.pattern, err = regexp.Compile("^(?:" + pattern + ")$")
 	}
 	if err != nil {
-		return invalidf("the pattern of topics is not valid: %w", err)
+		return invalidf("the pattern of topics is not valid: %w", err).WithHint(patternHint)
 	}
 	all, err := s.cluster.listResolved(ctx, s.namespace)
 	if err != nil {
 		return explain("list the topics of "+s.namespace, err)
 	}
 	if s.topics = s.matching(all); len(s.topics) == 0 {
-		return invalidf("no topic in %s matches '%s'", s.namespace, pattern).WithHint("the pattern is a regular expression for the whole name, such as 'orders-.*'")
+		return invalidf("no topic in %s matches '%s'", s.namespace, pattern).WithHint(patternHint)
 	}
 	s.namespace = s.topics[0].namespace
 	s.name = "topics('" + s.namespace + "/" + pattern + "')"

@@ -62,6 +62,12 @@ func (e *Error) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("the admin API answered %d %s: %s", e.Status, http.StatusText(e.Status), e.Reason), ": ")
 }
 
+// Answered reports whether err is the admin API's own answer, and not a failure to get one.
+func Answered(err error) bool {
+	_, ok := errors.AsType[*Error](err)
+	return ok
+}
+
 // NotFound reports whether err says that the thing asked about does not exist.
 func NotFound(err error) bool {
 	e, ok := errors.AsType[*Error](err)

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/wire"
@@ -121,7 +122,9 @@ func (c *Client) dial(ctx context.Context, r route) (*conn, error) {
 		dial = (&tls.Dialer{NetDialer: dialer, Config: c.TLS}).DialContext
 	}
 	socket, err := dial(ctx, "tcp", r.address)
-	if err != nil {
+	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain || errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
+		return nil, fmt.Errorf("connecting to %s with TLS: %w: %w", r.address, ErrNotPulsar, err)
+	} else if err != nil {
 		return nil, err
 	}
 	n := &conn{socket: socket, auth: c.Auth, timeout: silenceLimit, closed: make(chan struct{})}
