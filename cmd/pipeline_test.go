@@ -138,6 +138,9 @@ func TestWritesToTopics(t *testing.T) {
 	s.refuses(2, "id is varchar, but the schema has integer", "-e", "INSERT INTO rows (id) VALUES 'x'")
 	s.refuses(2, "does not exist", "-e", "INSERT INTO missing (id) VALUES 1")
 	s.refuses(2, "already exists", "-e", "CREATE TABLE rows AS SELECT 1 AS id")
+	if _, said := s.exits(1, "-e", `CREATE TABLE "a/b" AS SELECT 1 AS id`); !strings.HasPrefix(said, "error: cannot create") {
+		t.Errorf("a table that could not be made: %s", said)
+	}
 	s.refuses(2, "primary key", "-e", "DELETE FROM rows")
 	s.refuses(2, "no columns of it are known to be a key", "-e", "CREATE TABLE n AS SELECT count(*) AS n FROM rows GROUP BY id EMIT CHANGES")
 	s.refuses(2, "read-only", "--read-only", "-e", "INSERT INTO rows (id) VALUES 1")

@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"slices"
-
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
@@ -78,7 +76,7 @@ type Summary struct {
 
 // Confirmation returns the tag, with the number of rows if the statement is one that writes them.
 func (s Summary) Confirmation() string {
-	if s.Written == 0 && !slices.Contains([]string{"INSERT", "UPDATE", "DELETE"}, s.Tag) {
+	if s.Written == 0 && !countsRows(s.Tag) {
 		return s.Tag
 	}
 	return s.Tag + ": " + humanize.Comma(s.Written) + " " + english.PluralWord(int(s.Written), "row", "")
@@ -91,3 +89,6 @@ type State struct {
 	// Hint says what bounds the state, or how to bound it.
 	Hint string
 }
+
+// countsRows reports whether a statement with this tag gives its count of rows even when that is 0.
+func countsRows(tag string) bool { return tag == "INSERT" || tag == "UPDATE" || tag == "DELETE" }

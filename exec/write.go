@@ -283,7 +283,10 @@ func (w *Write) run(ctx context.Context, tag string) (Summary, error) {
 		}
 	}
 	summary := last.summary()
-	summary.Tag, summary.Written = tag, out.stored
+	// A bare CREATE TABLE before an error would say that the table was made.
+	if out.writer != nil || countsRows(tag) {
+		summary.Tag, summary.Written = tag, out.stored
+	}
 	return summary, err
 }
 
