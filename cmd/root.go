@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pulsq/pulsq/catalog"
+	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/repl/tty"
 )
@@ -32,6 +33,7 @@ type app struct {
 
 // Execute runs the command that args name, and returns the exit status. A signal ends it in good order.
 func Execute(args []string, received <-chan os.Signal) int {
+	exec.DelayFirstCollection()
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	a := &app{signals: watchSignals(ctx, received, cancel)}

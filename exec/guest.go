@@ -60,6 +60,9 @@ func (s *Session) ShareMemory(queries int) {
 	s.memory = runtime.NewMemoryPool(s.Settings().MemoryLimit, queries)
 }
 
+// DelayFirstCollection spares a short query the garbage collector. Call it once, at the start of the process.
+func DelayFirstCollection() { runtime.DelayFirstCollection() }
+
 // checkSetting refuses a guest the settings that share out the machine and the cluster.
 func (s *Session) checkSetting(name string) error {
 	if s.guest && slices.Contains([]string{"memory_limit", "workers", "chunk_size", "max_read_rate", "read_path"}, strings.ToLower(name)) {

@@ -3,6 +3,7 @@ package runtime
 import (
 	"math"
 	"os"
+	goruntime "runtime"
 	"runtime/debug"
 	"sync"
 
@@ -33,6 +34,22 @@ var defaultMemoryLimit = sync.OnceValue(func() int64 {
 var tightness struct {
 	sync.Mutex
 	queries, usualPercent int
+}
+
+// DelayFirstCollection lets the heap reach 16 MiB, and not the usual 4, before it is first collected.
+// Below that, collecting is a fifth of a short query's time. Call it once, at the start of the process.
+func DelayFirstCollection() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	usual := debug.SetGCPercent(400)
+	goruntime.AddCleanup(new([64]byte), func(usual int) {
+		tightness.Lock()
+		defer tightness.Unlock()
+		if tightness.usualPercent = usual; tightness.queries == 0 {
+			debug.SetGCPercent(usual)
+		}
+	}, usual)
 }
 
 // With less state than minTightState, garbage is a small part of the process.
