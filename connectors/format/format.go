@@ -21,7 +21,7 @@ type Codec interface {
 // Decoder reads payloads into columns. One goroutine uses it at a time.
 type Decoder interface {
 	// Decode appends one value for each payload, none of which is empty, to each selected column of cols. What
-	// cannot be read is NULL, and is reported to fail, in any order. Strings may point into the payloads.
+	// cannot be read is NULL, and is reported to fail, in any order. Strings may point into the payloads. There may be none.
 	Decode(payloads [][]byte, cols []*vec.Vector, fail func(payload int, reason error))
 }
 

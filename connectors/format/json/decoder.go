@@ -148,6 +148,9 @@ func (d *decoder) newFill(f *field, path string, s format.Selection) *fill {
 
 // Decode implements format.Decoder.
 func (d *decoder) Decode(payloads [][]byte, cols []*vec.Vector, fail func(int, error)) {
+	if len(payloads) == 0 {
+		return
+	}
 	d.payloads, d.fail = payloads, fail
 	d.spans = slices.Grow(d.spans[:0], len(payloads)*d.width)[:len(payloads)*d.width]
 	clear(d.spans)
