@@ -38,10 +38,12 @@ func FuzzCSV(f *testing.F) {
 }
 
 func FuzzParquet(f *testing.F) {
-	content, err := os.ReadFile("testdata/types.parquet")
-	if err != nil {
-		f.Fatal(err)
+	for _, name := range []string{"types", "encodings", "deltas"} {
+		content, err := os.ReadFile("testdata/" + name + ".parquet")
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(content)
 	}
-	f.Add(content)
 	fuzzFile(f, "data.parquet")
 }

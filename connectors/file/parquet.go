@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"slices"
 	"sync"
 
 	"github.com/pulsq/pulsq/catalog"
@@ -56,47 +55,52 @@ func (parquetLayout) open(s *scan, in *input, offset int64) (cursor, error) {
 		scan: s, in: in, file: file, groupRows: file.GroupRows(), resumeAt: offset,
 		rowBytes: float64(size) / float64(max(file.Rows(), 1)),
 	}
+	for _, constraint := range s.constraints {
+		c.conditions = append(c.conditions, parquet.NewCondition(s.columns[constraint.Column].Name, constraint))
+	}
 	return c, nil
 }
 
-// parquetChunkBytes returns how much memory the rows of a chunk may take. Only chunks of different row groups are
-// decoded at the same time, so many workers need chunks that are whole groups. Two are kept busy by small chunks,
-// which stay in the cache: one decodes while the other uses the rows.
-func parquetChunkBytes(s *settings.Settings) int64 {
-	const wholeGroup = 16
-	if cmp.Or(int(s.Workers), runtime.GOMAXPROCS(0)) <= 2 {
-		return s.ChunkSize
+// chunkRows returns the most rows for a chunk. Only chunks of different row groups are decoded at the same time, so many
+// workers need chunks that are whole groups. Two are kept busy by small chunks, which stay in the cache: one decodes
+// while the other uses the rows.
+func chunkRows(s *settings.Settings, rowBytes int64) int64 {
+	const smallRows, wholeGroup = 8192, 16
+	rows := min(s.ChunkSize/rowBytes, smallRows)
+	if cmp.Or(int(s.Workers), runtime.GOMAXPROCS(0)) > 2 {
+		rows = min(wholeGroup*s.ChunkSize/rowBytes, wholeGroup*smallRows)
 	}
-	return s.ChunkSize * wholeGroup
+	return max(rows, 1)
 }
 
 // parquetCursor cuts row groups into chunks. Its offsets count rows.
 type parquetCursor struct {
-	scan     *scan
-	in       *input
-	file     *parquet.File
-	rowBytes float64
-	// groupRows has the size of each row group, of which started have been begun or passed over.
-	groupRows []int64
-	started   int
-	group     *rowGroup
-	// The rows before cut are in chunks, and the current group ends at groupEnd.
-	cut, groupEnd, resumeAt int64
+	scan       *scan
+	in         *input
+	file       *parquet.File
+	conditions []*parquet.Condition
+	rowBytes   float64
+	// groupRows has the size of each row group. Of those, opened have been opened or passed over, and have openedRows.
+	groupRows  []int64
+	opened     int
+	openedRows int64
+	// group is being cut, from the row cut on. If ahead is set it comes next.
+	group, ahead  *rowGroup
+	cut, resumeAt int64
 }
 
 func (c *parquetCursor) next(readMode) (piece, error) {
 	for {
-		for c.cut >= c.groupEnd {
+		if c.group == nil || c.cut == c.group.end {
 			if err := c.nextGroup(); err != nil {
 				return piece{}, err
 			}
 		}
-		budget := parquetChunkBytes(c.scan.env.Settings)
-		count := min(c.groupEnd-c.cut, parquet.MaxRead, max(budget/c.group.reader.RowBytes(), 1))
+		count := min(c.group.end-c.cut, chunkRows(c.scan.env.Settings, c.group.reader.RowBytes()))
 		if c.cut < c.resumeAt {
 			count = min(count, c.resumeAt-c.cut)
 		}
-		chunk := &parquetChunk{parquetCursor: c, group: c.group, first: c.cut, count: int(count), last: c.cut+count == c.groupEnd}
+		chunk := &parquetChunk{parquetCursor: c, group: c.group, first: c.cut, count: int(count), last: c.cut+count == c.group.end}
 		c.group.lock.Lock()
 		c.group.unread = append(c.group.unread, chunk)
 		c.group.lock.Unlock()
@@ -107,34 +111,62 @@ func (c *parquetCursor) next(readMode) (piece, error) {
 	}
 }
 
-// nextGroup begins the next row group, or passes over it if none of its rows is wanted.
-func (c *parquetCursor) nextGroup() error {
-	index := c.started
-	if index == len(c.groupRows) {
-		return io.EOF
+// nextGroup goes on to the next row group. Unless that is large, it has the one after it prepared in the meantime.
+func (c *parquetCursor) nextGroup() (err error) {
+	const large = 64 << 20
+	if c.group, c.ahead = c.ahead, nil; c.group == nil {
+		if c.group, err = c.openGroup(); err != nil {
+			return err
+		}
 	}
-	c.started, c.groupEnd = index+1, c.cut+max(c.groupRows[index], 0)
-	if c.groupEnd <= max(c.resumeAt, c.cut) || slices.ContainsFunc(c.scan.constraints, func(constraint catalog.Constraint) bool {
-		return c.file.Excludes(index, c.scan.columns[constraint.Column].Name, constraint)
-	}) {
-		c.cut = c.groupEnd
-		return nil
+	if c.cut = c.group.start; c.group.end-c.group.start < large/c.group.reader.RowBytes() {
+		if c.ahead, err = c.openGroup(); errors.Is(err, io.EOF) {
+			return nil
+		}
 	}
-	reader, err := c.file.NewReader(index, c.scan.projection.Selected)
-	if err != nil {
-		return readError(c.in.name, err)
+	return err
+}
+
+// openGroup returns the next row group that may have wanted rows, or io.EOF.
+func (c *parquetCursor) openGroup() (*rowGroup, error) {
+	for c.opened < len(c.groupRows) {
+		index, start := c.opened, c.openedRows
+		c.opened, c.openedRows = index+1, start+max(c.groupRows[index], 0)
+		if c.openedRows <= max(c.resumeAt, start) || c.file.Excludes(index, c.conditions) {
+			continue
+		}
+		reader, err := c.file.NewReader(index, c.scan.projection.Selected, c.conditions)
+		if err != nil {
+			return nil, readError(c.in.name, err)
+		}
+		g := &rowGroup{start: start, end: c.openedRows, reader: reader}
+		g.prepare(c.in)
+		return g, nil
 	}
-	c.group = &rowGroup{reader: reader}
-	return nil
+	return nil, io.EOF
 }
 
 // rowGroup is read in order, because each of its columns is one stream of pages.
 type rowGroup struct {
+	start, end int64
 	// lock guards unread. The rest, and the rows of the group's chunks, belong to whoever holds reading.
 	lock, reading sync.Mutex
 	unread        []*parquetChunk
 	reader        *parquet.Reader
 	err           error
+}
+
+// prepare decompresses the first pages, which often hold the whole group, in the background.
+func (g *rowGroup) prepare(in *input) {
+	g.reading.Lock()
+	in.retain()
+	go func() {
+		defer g.reading.Unlock()
+		defer in.close()
+		if err := g.reader.Prepare(); err != nil {
+			g.err = readError(in.name, err)
+		}
+	}()
 }
 
 func (g *rowGroup) takeUnread() (chunk *parquetChunk) {
@@ -169,18 +201,18 @@ func (c *parquetChunk) Decode(out *catalog.Decoded) error {
 		next.read(next.early)
 	}
 	if g.err == nil {
-		out.Rows.Slice(c.early.Rows, 0, c.count)
+		out.Rows.Slice(c.early.Rows, 0, c.early.Rows.Len)
 		out.Rejects = append(out.Rejects, c.early.Rejects...)
 	}
 	return g.err
 }
 
 func (c *parquetChunk) read(out *catalog.Decoded) {
-	err := c.group.reader.Read(c.count, out.Rows.Cols, func(row int, reason error) {
-		id := fmt.Sprintf("%s, row %d", c.in.name, c.first+int64(row)+1)
+	err := c.group.reader.Read(c.count, out.Rows, func(row, stored int, reason error) {
+		id := fmt.Sprintf("%s, row %d", c.in.name, c.first+int64(stored)+1)
 		out.Rejects = append(out.Rejects, catalog.Reject{Row: row, ID: id, Reason: reason.Error()})
 	})
-	if out.Rows.Len, out.Rejects = c.count, format.InRowOrder(out.Rejects); err != nil {
+	if out.Rejects = format.InRowOrder(out.Rejects); err != nil {
 		c.group.err = readError(c.in.name, err)
 	} else if c.last {
 		c.group.reader.Close()

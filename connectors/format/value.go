@@ -3,11 +3,13 @@ package format
 import (
 	"errors"
 	"math"
+	"math/big"
 	"time"
 	"unicode/utf8"
 
 	wideutf8 "github.com/segmentio/asm/utf8"
 
+	"github.com/pulsq/pulsq/internal/int128"
 	"github.com/pulsq/pulsq/internal/scalar"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -58,4 +60,30 @@ func NullRow(cols []*vec.Vector, outputs []int, row int) {
 		cols[out].Truncate(row)
 		cols[out].AppendNull()
 	}
+}
+
+// AppendDecimal appends the unscaled number that is given in big-endian two's complement. It appends nothing if that is out of range.
+func AppendDecimal(v *vec.Vector, unscaled []byte) error {
+	n, ok := int128.FromBytes(unscaled)
+	if !ok || !n.Fits(v.Type.Precision) {
+		return ErrOutOfRange
+	}
+	scalar.AddDecimal(v, n)
+	return nil
+}
+
+// AppendDecimalText is AppendDecimal for a number that no DECIMAL holds. It appends the digits as text.
+func AppendDecimalText(v *vec.Vector, unscaled []byte, scale int64) error {
+	const limit = 4096 // of both the bytes and the scale
+	if len(unscaled) > limit || scale > limit || scale < -limit {
+		return ErrOutOfRange
+	}
+	n := new(big.Int).SetBytes(unscaled)
+	if len(unscaled) > 0 && unscaled[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(unscaled))))
+	}
+	digits := int(max(scale, 0))
+	n.Mul(n, int128.BigPow10(digits-int(scale)))
+	v.AppendString(new(big.Rat).SetFrac(n, int128.BigPow10(digits)).FloatString(digits))
+	return nil
 }

@@ -3,7 +3,6 @@ package avro
 import (
 	"encoding/binary"
 	"errors"
-	"math/big"
 
 	"github.com/pulsq/pulsq/connectors/format"
 	"github.com/pulsq/pulsq/internal/int128"
@@ -28,7 +27,7 @@ func (d *decoder) readSized(o *op, v *vec.Vector, b []byte, at int) int {
 	var err error
 	switch v.Type.Kind {
 	case types.KindDecimal:
-		err = appendDecimal(v, content)
+		err = format.AppendDecimal(v, content)
 	case types.KindUUID:
 		err = appendUUID(v, content, o.node.Type == "string")
 	case types.KindVarchar:
@@ -44,19 +43,6 @@ func (d *decoder) readSized(o *op, v *vec.Vector, b []byte, at int) int {
 	return at
 }
 
-// appendDecimal appends a big-endian two's-complement number.
-func appendDecimal(v *vec.Vector, content []byte) error {
-	n, ok := int128.FromBytes(content)
-	if !ok || !n.Fits(v.Type.Precision) {
-		return format.ErrOutOfRange
-	}
-	scalar.AddDecimal(v, n)
-	return nil
-}
-
-// maxDecimalText bounds the bytes, and the scale, of a decimal that is too long for DECIMAL.
-const maxDecimalText = 4096
-
 // appendDecimalText appends the digits of a decimal that no DECIMAL holds.
 func appendDecimalText(v *vec.Vector, content []byte, n *node) error {
 	scale := int64(n.Scale)
@@ -67,17 +53,7 @@ func appendDecimalText(v *vec.Vector, content []byte, n *node) error {
 		}
 		content = unscaled
 	}
-	if len(content) > maxDecimalText || scale > maxDecimalText || scale < -maxDecimalText {
-		return format.ErrOutOfRange
-	}
-	unscaled := new(big.Int).SetBytes(content)
-	if len(content) > 0 && content[0] >= 0x80 {
-		unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(content))))
-	}
-	digits := int(max(scale, 0))
-	unscaled.Mul(unscaled, int128.BigPow10(digits-int(scale)))
-	v.AppendString(new(big.Rat).SetFrac(unscaled, int128.BigPow10(digits)).FloatString(digits))
-	return nil
+	return format.AppendDecimalText(v, content, scale)
 }
 
 func appendUUID(v *vec.Vector, content []byte, isText bool) error {

@@ -2,27 +2,15 @@ package json
 
 import (
 	"bytes"
-	"strconv"
+
+	"github.com/pulsq/pulsq/connectors/format"
 )
-
-// keySet gives out the keys of one object, so that no reader takes one member for another.
-type keySet map[string]bool
-
-// claim returns name, or if that is taken the first of name_2, name_3 and so on that is not.
-func (s keySet) claim(name string) string {
-	key := name
-	for n := 2; s[key]; n++ {
-		key = name + "_" + strconv.Itoa(n)
-	}
-	s[key] = true
-	return key
-}
 
 // rekeyer makes the keys of objects distinct. It does little work while they have the same keys as the one before.
 type rekeyer struct {
 	// written are the last object's keys as they came, and labels what they became.
 	written, labels [][]byte
-	taken           keySet
+	taken           format.Names
 	object, scratch []byte
 }
 
@@ -44,12 +32,12 @@ func (r *rekeyer) rewrite(dst []byte, start int) []byte {
 // replaceFrom keeps the first i keys, and puts name after them.
 func (r *rekeyer) replaceFrom(i int, name token) {
 	if r.taken == nil {
-		r.taken = keySet{}
+		r.taken = format.Names{}
 	}
 	for _, label := range r.labels[i:] {
 		delete(r.taken, token{label[:len(label)-1], escaped}.unquote(&r.scratch))
 	}
 	written := bytes.Clone(name.text)
-	key := r.taken.claim(token{written, escaped}.unquote(new([]byte)))
+	key := r.taken.Claim(token{written, escaped}.unquote(new([]byte)))
 	r.written, r.labels = append(r.written[:i], written), append(r.labels[:i], newLabel(key))
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pulsq/pulsq/connectors/format"
 	"github.com/pulsq/pulsq/internal/scalar"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -38,7 +39,7 @@ type Writer struct {
 // NewWriter returns a writer for these columns. With withOp each object starts with OpColumn.
 func NewWriter(columns []Column, withOp bool) *Writer {
 	w := &Writer{columns: columns, withOp: withOp}
-	keys, spread, always := keySet{OpColumn: withOp}, false, 0
+	keys, spread, always := format.Names{OpColumn: withOp}, false, 0
 	for _, c := range columns {
 		if spread = spread || c.Spread; !c.OnlyIfSet {
 			always++
@@ -55,7 +56,7 @@ func NewWriter(columns []Column, withOp bool) *Writer {
 		case w.rekeys:
 			label = newLabel(c.Name)
 		default:
-			label = newLabel(keys.claim(c.Name))
+			label = newLabel(keys.Claim(c.Name))
 		}
 		w.labels = append(w.labels, label)
 	}

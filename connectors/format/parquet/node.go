@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 	layout "github.com/parquet-go/parquet-go/format"
 
+	"github.com/pulsq/pulsq/connectors/format"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -25,6 +27,8 @@ type node struct {
 	// own is the nesting of a list, and within that of the nearest list around the value.
 	own, within nesting
 	put         putter
+	// isText is whether the stored bytes are the text, as those of a long decimal are not.
+	isText bool
 }
 
 // nesting says that a list has items from the definition level filled on, and goes on at the repetition level repeats.
@@ -45,20 +49,34 @@ func (n *node) enclose(list nesting) {
 	}
 }
 
+// schema has the elements of the leaves, which say more than the library's types do.
+type schema []*layout.SchemaElement
+
+func newSchema(elements []layout.SchemaElement) (s schema) {
+	for i := range elements {
+		if e := &elements[i]; e.Type.Valid {
+			s = append(s, e)
+		}
+	}
+	return s
+}
+
 // fieldNode returns the node of a field. One that repeats with no list around it is an array.
-func fieldNode(c *parquet.Column) (*node, error) {
-	n, err := valueNode(c)
+func (s schema) fieldNode(c *parquet.Column) (*node, error) {
+	n, err := s.valueNode(c)
 	if err == nil && c.Repeated() {
 		n = listNode(c.Name(), c.MaxDefinitionLevel()-1, c, types.Array(n.t), n)
 	}
 	return n, err
 }
 
-func valueNode(c *parquet.Column) (*node, error) {
+func (s schema) valueNode(c *parquet.Column) (*node, error) {
 	if c.Leaf() {
 		n := &node{name: c.Name(), defined: c.MaxDefinitionLevel()}
-		n.leaves = []*leaf{{node: n, column: c.Index()}}
-		n.t, n.put = scalarOf(c.Type())
+		n.leaves = []*leaf{{node: n, column: c.Index(), stored: c.Type()}}
+		n.t, n.put = scalarOf(c.Type(), s[c.Index()])
+		_, isDecimal := logicalType(c.Type()).(*layout.DecimalType)
+		n.isText = n.t.Kind == types.KindVarchar && !isDecimal
 		return n, nil
 	}
 	if c.Depth() > maxDepth {
@@ -67,14 +85,14 @@ func valueNode(c *parquet.Column) (*node, error) {
 	if inner := c.Columns(); len(inner) == 1 && inner[0].Repeated() {
 		switch logicalType(c.Type()).(type) {
 		case *layout.MapType:
-			if entry, err := rowNode(inner[0]); err != nil || len(entry.parts) == 2 {
+			if entry, err := s.rowNode(inner[0]); err != nil || len(entry.parts) == 2 {
 				return mapNode(c, entry, err)
 			}
 		case *layout.ListType:
-			return arrayNode(c, inner[0])
+			return s.arrayNode(c, inner[0])
 		}
 	}
-	return rowNode(c)
+	return s.rowNode(c)
 }
 
 func mapNode(c *parquet.Column, entry *node, err error) (*node, error) {
@@ -85,11 +103,11 @@ func mapNode(c *parquet.Column, entry *node, err error) (*node, error) {
 }
 
 // arrayNode follows the format's rules for the older layouts, in which the repeated field is itself the element.
-func arrayNode(c, repeated *parquet.Column) (element *node, err error) {
+func (s schema) arrayNode(c, repeated *parquet.Column) (element *node, err error) {
 	if inner := repeated.Columns(); len(inner) == 1 && repeated.Name() != "array" && repeated.Name() != c.Name()+"_tuple" {
-		element, err = fieldNode(inner[0])
+		element, err = s.fieldNode(inner[0])
 	} else {
-		element, err = valueNode(repeated)
+		element, err = s.valueNode(repeated)
 	}
 	if err != nil {
 		return nil, err
@@ -106,13 +124,15 @@ func listNode(name string, defined int, repeated *parquet.Column, t *types.Type,
 	return n
 }
 
-func rowNode(c *parquet.Column) (*node, error) {
+func (s schema) rowNode(c *parquet.Column) (*node, error) {
 	n := &node{name: c.Name(), t: types.Row(), defined: c.MaxDefinitionLevel()}
+	names := format.Names{}
 	for _, field := range c.Columns() {
-		part, err := fieldNode(field)
+		part, err := s.fieldNode(field)
 		if err != nil {
 			return nil, err
 		}
+		part.name = names.Claim(strings.ToValidUTF8(part.name, "\uFFFD"))
 		n.parts, n.leaves = append(n.parts, part), append(n.leaves, part.leaves...)
 		n.t.Fields = append(n.t.Fields, types.Field{Name: part.name, Type: part.t})
 	}
@@ -120,6 +140,14 @@ func rowNode(c *parquet.Column) (*node, error) {
 		return nil, fmt.Errorf("the group %q has no fields", c.Name())
 	}
 	return n, nil
+}
+
+// part returns the field of a row that has the name, or nil.
+func (n *node) part(name string) *node {
+	if i := slices.IndexFunc(n.parts, func(part *node) bool { return part.name == name }); i >= 0 {
+		return n.parts[i]
+	}
+	return nil
 }
 
 // read appends the values of the next rows to v, a column at a time.
@@ -169,7 +197,7 @@ func (n *node) endLists(v *vec.Vector) {
 // setNulls marks the values of v, from first on, that the levels of the first leaf show to be NULL.
 func (n *node) setNulls(v *vec.Vector, first int) {
 	taken := &n.leaves[0].taken
-	if n.defined <= int(n.within.filled) || len(taken.definitions) == 0 || int(slices.Min(taken.definitions)) >= n.defined {
+	if !hasLevel(taken.definitions, int(n.within.filled), n.defined) {
 		return
 	}
 	for i, definition := range taken.definitions {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	layout "github.com/parquet-go/parquet-go/format"
+	"github.com/x448/float16"
 
 	"github.com/pulsq/pulsq/connectors/format"
 	"github.com/pulsq/pulsq/connectors/format/json"
@@ -27,7 +28,10 @@ func logicalType(t parquet.Type) layout.LogicalTypeValue {
 }
 
 // scalarOf returns the SQL type of a leaf. A logical type that SQL lacks is read as it is stored.
-func scalarOf(t parquet.Type) (*types.Type, putter) {
+func scalarOf(t parquet.Type, element *layout.SchemaElement) (*types.Type, putter) {
+	if _, isHalf := element.LogicalType.Value.(*layout.Float16Type); isHalf && t.Kind() == parquet.FixedLenByteArray && t.Length() == 2 {
+		return types.Real, putHalf
+	}
 	switch logical := logicalType(t).(type) {
 	case *layout.NullType:
 		return types.Varchar, func(*vec.Vector, parquet.Value) error { return errors.New("its type is not supported") }
@@ -52,8 +56,8 @@ func scalarOf(t parquet.Type) (*types.Type, putter) {
 	case *layout.TimestampType:
 		return timestampOf(logical)
 	case *layout.DecimalType:
-		if logical.Precision >= 1 && logical.Precision <= types.MaxDecimal && logical.Scale >= 0 && logical.Scale <= logical.Precision {
-			return types.Decimal(int(logical.Precision), int(logical.Scale)), putDecimal
+		if logical.Precision >= 1 && logical.Scale >= 0 && logical.Scale <= logical.Precision {
+			return decimalOf(int(logical.Precision), int(logical.Scale))
 		}
 	case *layout.IntType:
 		return integerOf(logical)
@@ -146,16 +150,29 @@ func putJSON(v *vec.Vector, value parquet.Value) error {
 	return err
 }
 
-func putDecimal(v *vec.Vector, value parquet.Value) error {
-	n, ok := int128.From(integer(value)), true
-	if value.Kind() == parquet.ByteArray || value.Kind() == parquet.FixedLenByteArray {
-		n, ok = int128.FromBytes(value.ByteArray())
-	}
-	if !ok || !n.Fits(v.Type.Precision) {
-		return format.ErrOutOfRange
-	}
-	scalar.AddDecimal(v, n)
+func putHalf(v *vec.Vector, value parquet.Value) error {
+	v.AppendFloat(float64(float16.Frombits(binary.LittleEndian.Uint16(value.ByteArray())).Float32()))
 	return nil
+}
+
+// decimalOf gives text where a DECIMAL has too few digits.
+func decimalOf(precision, scale int) (*types.Type, putter) {
+	if precision > types.MaxDecimal {
+		return types.Varchar, func(v *vec.Vector, value parquet.Value) error {
+			return format.AppendDecimalText(v, unscaled(value, new([8]byte)), int64(scale))
+		}
+	}
+	return types.Decimal(precision, scale), func(v *vec.Vector, value parquet.Value) error {
+		return format.AppendDecimal(v, unscaled(value, new([8]byte)))
+	}
+}
+
+// unscaled returns a decimal's number in big-endian bytes, however it is stored.
+func unscaled(value parquet.Value, room *[8]byte) []byte {
+	if value.Kind() == parquet.Int32 || value.Kind() == parquet.Int64 {
+		return binary.BigEndian.AppendUint64(room[:0], uint64(integer(value)))
+	}
+	return value.ByteArray()
 }
 
 // putJulian reads the timestamps of Hive and Spark: nanoseconds since midnight, then a Julian day.

@@ -44,9 +44,9 @@ func (n *node) appendAsStored(v *vec.Vector, data encoding.Values, from, to int)
 		return appendBelow(v, data.Int64()[from:to], int64(int128.Pow10(n.t.Precision).Lo), 1)
 	case n.t.IsTimestamp() && stored == encoding.Int64:
 		return appendTimestamps(v, data.Int64()[from:to])
-	case kind == types.KindDouble:
+	case stored == encoding.Double:
 		v.Floats = append(v.Floats, data.Double()[from:to]...)
-	case kind == types.KindReal:
+	case stored == encoding.Float:
 		v.Floats = appendWidened(v.Floats, data.Float()[from:to])
 	case kind == types.KindBoolean:
 		bits, added := data.Boolean(), extend(&v.Bools, to-from)
@@ -54,7 +54,7 @@ func (n *node) appendAsStored(v *vec.Vector, data encoding.Values, from, to int)
 			at := uint(from + i)
 			added[i] = bits[at/8]>>(at%8)&1 == 1
 		}
-	case kind == types.KindVarchar && stored == encoding.ByteArray:
+	case n.isText && stored == encoding.ByteArray:
 		text, offsets := data.ByteArray()
 		return appendTexts(v, text, offsets[from:to+1])
 	default:

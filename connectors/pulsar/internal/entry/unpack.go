@@ -2,17 +2,13 @@ package entry
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"sync"
 
-	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zlib"
-	"github.com/klauspost/compress/zstd"
-	"github.com/pierrec/lz4/v4"
 
 	"github.com/pulsq/pulsq/connectors/format/json"
+	"github.com/pulsq/pulsq/internal/decompress"
 )
 
 // MaxSize is the most bytes that a message or batch may hold once it is joined and decompressed.
@@ -36,12 +32,6 @@ var codecs = [...]struct {
 	name     string
 	maxRatio int64
 }{codecLZ4: {"LZ4", 256}, codecZlib: {"zlib", 1040}, codecZstd: {"Zstandard", 1 << 15}, codecSnappy: {"Snappy", 32}}
-
-var errSize = errors.New("its size is not the one recorded")
-
-var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderMaxMemory(MaxSize))
-})
 
 // Unpacker decrypts and decompresses entries into memory that it reuses. It serves one goroutine.
 type Unpacker struct {
@@ -74,7 +64,7 @@ func (u *Unpacker) Unpack(e *Entry) ([]byte, error) {
 		return e.Payload, fmt.Errorf("the %s payload is over the limit of %d MiB", c.name, MaxSize>>20)
 	}
 	if int64(e.uncompressedSize) > int64(len(body))*c.maxRatio {
-		return e.Payload, fmt.Errorf("cannot decompress the %s payload: %w", c.name, errSize)
+		return e.Payload, fmt.Errorf("cannot decompress the %s payload: %w", c.name, decompress.ErrSize)
 	}
 	plain := u.allocate(e.uncompressedSize)
 	if err := u.decompress(e.compression, plain, body); err != nil {
@@ -102,21 +92,13 @@ func (u *Unpacker) allocate(size int) []byte {
 
 // decompress fills the whole of dst.
 func (u *Unpacker) decompress(c codec, dst, src []byte) (err error) {
-	n := 0
 	switch c {
 	case codecLZ4:
-		n, err = lz4.UncompressBlock(src, dst[:len(dst):len(dst)])
+		return decompress.LZ4(dst, src)
 	case codecSnappy:
-		if n, err = snappy.DecodedLen(src); err == nil && n == len(dst) {
-			_, err = snappy.Decode(dst, src)
-		}
+		return decompress.Snappy(dst, src)
 	case codecZstd:
-		var decoder *zstd.Decoder
-		if decoder, err = zstdDecoder(); err == nil {
-			var out []byte
-			out, err = decoder.DecodeAll(src, dst[:0:len(dst)])
-			n = len(out)
-		}
+		return decompress.Zstd(dst, src)
 	default:
 		// Java's stream has no trailer, so read no further than the recorded size.
 		if u.zlib == nil {
@@ -125,11 +107,8 @@ func (u *Unpacker) decompress(c codec, dst, src []byte) (err error) {
 			err = u.zlib.(zlib.Resetter).Reset(bytes.NewReader(src), nil)
 		}
 		if err == nil {
-			n, err = io.ReadFull(u.zlib, dst)
+			_, err = io.ReadFull(u.zlib, dst)
 		}
+		return err
 	}
-	if err == nil && n != len(dst) {
-		return errSize
-	}
-	return err
 }

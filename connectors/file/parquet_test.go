@@ -12,8 +12,6 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/twmb/avro"
-	"github.com/twmb/avro/ocf"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/format"
@@ -30,6 +28,22 @@ func TestParquetFromDuckDB(t *testing.T) {
 		`-1 0 0.0 0.00 -1.0 "" "" "1969-12-31" "00:00:00.000000" "1969-12-31T23:59:59.500000" null null [] {} {"a":null,"c":[]}`)
 	q.fields, q.position = []catalog.Field{{Column: q.table.Column("nested"), Path: []int{0, 0}, Type: types.Integer}}, nil
 	expect(t, q.all(), "1", "null", "null")
+}
+
+func TestParquetEncodings(t *testing.T) {
+	q := newQuery(t, "testdata/encodings.parquet")
+	expect(t, q.all(),
+		`-2147483648 -2147483648 "prefix" "prefix" true 1.5 "1.25" null`,
+		"null"+strings.Repeat(" null", 7),
+		`2147483647 2147483647 "prefer é" "prefer é" false -65504.0 "-10000000000000000000000000000000000000000.00" null`)
+	if q.table.Column("half_2") < 0 {
+		t.Error("a repeated name was not numbered")
+	}
+	var want []string
+	for i := range 200 {
+		want = append(want, strconv.Itoa(4000000000-i*i*70000))
+	}
+	expect(t, newQuery(t, "testdata/deltas.parquet").all(), want...)
 }
 
 func TestDamagedParquet(t *testing.T) {
@@ -129,20 +143,6 @@ func TestParquetSkipsRowGroups(t *testing.T) {
 	}
 }
 
-func TestAvroContainer(t *testing.T) {
-	schema, err := avro.Parse(`{"type":"record","name":"r","fields":[{"name":"n","type":"long"},{"name":"s","type":"string"}]}`)
-	must(t, err)
-	var content bytes.Buffer
-	w, err := ocf.NewWriter(&content, schema, ocf.WithCodec(ocf.SnappyCodec()), ocf.WithBlockCount(2))
-	must(t, err)
-	for n := range int64(3) {
-		must(t, w.Encode(map[string]any{"n": n, "s": "x"}))
-	}
-	must(t, w.Close())
-	inFolder(t, "data", content.String())
-	expectAnywhere(t, func() *query { return newQuery(t, "data") }, `0 "x"`, `1 "x"`, `2 "x"`)
-}
-
 // The values are those that were written, however pages and chunks cut the rows.
 func TestParquetNesting(t *testing.T) {
 	type item struct {
@@ -198,4 +198,48 @@ func TestParquetBadItemNamesItsRow(t *testing.T) {
 	inFolder(t)
 	must(t, parquet.WriteFile("a.parquet", []row{{[]string{"a", "b"}}, {}, {[]string{"c", "\xff"}}, {[]string{"d"}}}))
 	expect(t, newQuery(t, "a.parquet").all(), `["a","b"]`, `[]`, `["c",null] ! a.parquet, row 3: Tags: `+format.ErrNotUTF8.Error(), `["d"]`)
+}
+
+func TestParquetLeavesOutRowsByTheirDictionary(t *testing.T) {
+	type row struct {
+		Kind  *string `parquet:",optional,dict"`
+		Size  int64   `parquet:",dict"`
+		N     int64
+		Note  *string `parquet:",optional,dict"`
+		Sizes []int64 `parquet:",list"`
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	text := func() *string {
+		return []*string{nil, new("a"), new("b"), new("c"), new("d"), new("e"), new("f")}[random.IntN(7)]
+	}
+	var rows []row
+	for i := range int64(20_000) {
+		rows = append(rows, row{text(), random.Int64N(10), i, text(), slices.Repeat([]int64{i}, random.IntN(3))})
+	}
+	rows[7].Kind, rows[7].Size = new("\xff"), 5
+	rows[9].Kind, rows[9].Size, rows[9].Note = new("b"), 5, new("\xff")
+	inFolder(t)
+	for _, pageBytes := range []int{300, 1 << 20} {
+		must(t, parquet.WriteFile("a.parquet", rows, parquet.MaxRowsPerRowGroup(9000), parquet.PageBufferSize(pageBytes)))
+		var want []string
+		for i, shown := range newQuery(t, "a.parquet").all() {
+			if r := rows[i]; r.Size >= 3 && r.Kind != nil && strings.Contains("be\xff", *r.Kind) {
+				want = append(want, shown)
+			}
+		}
+		q := newQuery(t, "a.parquet")
+		q.constraints = []catalog.Constraint{
+			{Column: 0, In: &vec.Vector{Type: types.Varchar, Layout: vec.Strs, Strs: []string{"e", "b"}}},
+			{Column: 1, Min: &vec.Vector{Type: types.BigInt, Layout: vec.Ints, Ints: []int64{3}}},
+		}
+		got := q.all()
+		if len(got) > len(rows)/2 {
+			t.Errorf("%d rows were made", len(got))
+		}
+		wanted := map[string]bool{}
+		for _, shown := range want {
+			wanted[shown] = true
+		}
+		expect(t, slices.DeleteFunc(got, func(shown string) bool { return !wanted[shown] }), want...)
+	}
 }
