@@ -171,6 +171,7 @@ func (r *run) commit(c *checkpoint) (err error) {
 	if err := r.publish(c.blocks); err != nil {
 		return err
 	}
+	recycle(slices.Concat(c.blocks...))
 	last := len(c.counts) - 1
 	r.update(func(s *Status) {
 		s.Checkpoints, s.CheckpointAt, s.CheckpointBytes = s.Checkpoints+1, m.Taken, m.State.Size+m.Journal.Size

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pulsq/pulsq/catalog"
@@ -60,8 +61,31 @@ func (o *output) take(records *exec.Records) error {
 	if o.count += int64(count); o.direct {
 		return o.writer.Write(o.run.ctx, block)
 	}
-	o.keep(bytes.Clone(block))
+	o.keep(copyBlock(block))
 	return nil
+}
+
+// spareBlocks has the memory of large blocks that were published. Fresh memory costs more than filling it does.
+var spareBlocks sync.Pool
+
+const largeBlock = 32 << 10
+
+func copyBlock(block []byte) []byte {
+	if len(block) < largeBlock {
+		return bytes.Clone(block)
+	}
+	if spare, ok := spareBlocks.Get().(*[]byte); ok && cap(*spare) >= len(block) && cap(*spare) < 2*len(block) {
+		return append((*spare)[:0], block...)
+	}
+	return append(make([]byte, 0, len(block)+len(block)/8), block...)
+}
+
+func recycle(blocks [][]byte) {
+	for _, block := range blocks {
+		if len(block) >= largeBlock {
+			spareBlocks.Put(&block)
+		}
+	}
 }
 
 func (o *output) keep(block []byte) {
