@@ -50,6 +50,12 @@ type Sink interface {
 	Open(ctx context.Context, owner string) (Writer, error)
 }
 
+// Bulk is implemented by a Sink that may refuse no row, and be quicker at encoding many at once.
+type Bulk interface {
+	// NewBulkEncoder returns nil, or a function for one goroutine that appends what an Encoder would for every row.
+	NewBulkEncoder() func(dst []byte, rows *vec.Batch) []byte
+}
+
 // SinkDescription is what a person, or another engine, needs to know of a sink.
 type SinkDescription struct {
 	// Name is the table's full name, as in Table.Name. It holds no secret.
@@ -75,7 +81,7 @@ type Writer interface {
 	Write(ctx context.Context, records []byte) error
 	// Flush returns once all that was written is stored for good.
 	Flush(ctx context.Context) error
-	// Commit makes the sink hold the records, which are in blocks of whole records, exactly once after a mark that it gave
+	// Commit makes the sink hold the records, which are in borrowed blocks of whole records, exactly once after a mark that it gave
 	// before. It returns the mark after them. Following a crash it is called again with the same arguments and must add
 	// only what the sink lacks, or fail if it cannot tell what that is. With no records it writes nothing and returns
 	// a fresh mark; a nil mark, which starts an output anew, comes only with no records.

@@ -229,17 +229,28 @@ type Records struct {
 
 	write  *Write
 	encode catalog.Encoder
-	ops    []vec.Op
-	keys   []*vec.Vector
+	// encodeAll may be nil.
+	encodeAll func([]byte, *vec.Batch) []byte
+	ops       []vec.Op
+	keys      []*vec.Vector
 }
 
 // NewRecords returns an empty Records.
-func (w *Write) NewRecords() *Records { return &Records{write: w, encode: w.Sink.NewEncoder()} }
+func (w *Write) NewRecords() *Records {
+	r := &Records{write: w, encode: w.Sink.NewEncoder()}
+	if bulk, ok := w.Sink.(catalog.Bulk); ok {
+		r.encodeAll = bulk.NewBulkEncoder()
+	}
+	return r
+}
 
 // Add appends the records for rows. It shows refuse each row that the sink cannot take, and goes on if that returns nil.
 func (r *Records) Add(rows *vec.Batch, refuse func(row int, cause error) error) error {
 	if r.write.deletes || r.write.Plan.Root.Stream().Updating {
 		rows = r.asUpserts(rows)
+	} else if r.encodeAll != nil {
+		r.Bytes, r.Count = r.encodeAll(r.Bytes, rows), r.Count+rows.Len
+		return nil
 	}
 	for i := range rows.Len {
 		if rows.Op(i) == vec.UpdateBefore {

@@ -163,11 +163,7 @@ func (s *sink) Describe() catalog.SinkDescription {
 // NewEncoder implements catalog.Sink. A record is a line.
 func (s *sink) NewEncoder() catalog.Encoder {
 	if s.format == formatJSON {
-		columns := make([]json.Column, len(s.names))
-		for i, name := range s.names {
-			columns[i].Name = name
-		}
-		writer := json.NewWriter(columns, false)
+		writer := s.newJSONWriter()
 		return func(dst []byte, rows *vec.Batch, row int) ([]byte, error) {
 			return append(writer.AppendRow(dst, rows, row), '\n'), nil
 		}
@@ -176,6 +172,22 @@ func (s *sink) NewEncoder() catalog.Encoder {
 	return func(dst []byte, rows *vec.Batch, row int) ([]byte, error) {
 		return writer.AppendRow(dst, rows, row, s.sources), nil
 	}
+}
+
+// NewBulkEncoder implements catalog.Bulk.
+func (s *sink) NewBulkEncoder() func([]byte, *vec.Batch) []byte {
+	if s.format != formatJSON {
+		return nil
+	}
+	return s.newJSONWriter().AppendRows
+}
+
+func (s *sink) newJSONWriter() *json.Writer {
+	columns := make([]json.Column, len(s.names))
+	for i, name := range s.names {
+		columns[i].Name = name
+	}
+	return json.NewWriter(columns, false)
 }
 
 // Open implements catalog.Sink.
