@@ -71,6 +71,8 @@ func (l *lane) connect(schema writtenSchema) error {
 	options := client.ProducerOptions{
 		Topic: l.partition.name, Name: l.writer.name, MaxReconnectToBroker: new(uint(0)), SendTimeout: sendTimeout,
 		MaxPendingMessages: batchesInFlight * l.writer.batchMessages(), BatchingMaxMessages: uint(l.writer.batchMessages()), BatchingMaxSize: batchBytes,
+		// Each send ends with a flush, so the client's timer would only keep an idle pipeline busy.
+		BatchingMaxPublishDelay: time.Hour,
 		// The client asks for a policy when it has lost its connection, and tells of that in no other way.
 		BackOffPolicyFunc: func() backoff.Policy {
 			if created.Load() {
