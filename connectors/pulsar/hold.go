@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,11 +25,11 @@ const busyPatience = 3 * time.Second
 type hold struct {
 	cluster *cluster
 	name    string
+	// checked has the partitions whose first position has been compared with the subscription's.
+	checked sync.Map
 
 	mu       sync.Mutex
 	attached map[string]*attachment // by partition
-	// checked has the partitions whose first position has been compared with the subscription's.
-	checked map[string]bool
 }
 
 type attachment struct {
@@ -45,7 +47,7 @@ func (c *cluster) newHold(name string) (*hold, error) {
 	if c.admin == nil {
 		return nil, needsAdmin("a pipeline")
 	}
-	return &hold{cluster: c, name: name, attached: map[string]*attachment{}, checked: map[string]bool{}}, nil
+	return &hold{cluster: c, name: name, attached: map[string]*attachment{}}, nil
 }
 
 // attach returns the consumer of a partition's subscription, which it makes if there is none.
@@ -88,28 +90,28 @@ func (h *hold) acknowledge(ctx context.Context, partition string, last entry.ID)
 
 // Acknowledge implements catalog.Hold.
 func (h *hold) Acknowledge(ctx context.Context, positions map[string]catalog.Position) error {
-	for partition, saved := range positions {
-		p, err := parsePosition(saved)
-		if err == nil && !h.checked[partition] {
-			err = h.checkBehind(ctx, partition, p)
-		}
+	return forEach(ctx, slices.Collect(maps.Keys(positions)), func(ctx context.Context, partition string) error {
+		p, err := parsePosition(positions[partition])
 		if err == nil {
-			err = h.acknowledge(ctx, partition, entry.ID{Ledger: p.Hold.Ledger, Entry: p.Hold.Entry - 1})
+			err = h.checkBehind(ctx, partition, p)
 		}
 		if err != nil {
 			return err
 		}
-	}
-	return nil
+		return h.acknowledge(ctx, partition, entry.ID{Ledger: p.Hold.Ledger, Entry: p.Hold.Entry - 1})
+	})
 }
 
-// checkBehind fails if the subscription has been moved past messages that are still needed.
+// checkBehind fails if the subscription has been moved past messages that are still needed. It looks only once.
 func (h *hold) checkBehind(ctx context.Context, partition string, p position) error {
+	if _, checked := h.checked.Load(partition); checked {
+		return nil
+	}
 	storage, err := h.cluster.admin.Storage(ctx, partition, false)
 	if err != nil {
 		return explain("read the subscriptions of "+partition, err)
 	}
-	h.checked[partition] = true
+	h.checked.Store(partition, true)
 	cursor, held := storage.Cursors[h.name]
 	at := cursor.MarkDeletePosition
 	if !held || p.Compacted || p.Hold.Ledger < 0 || at.Entry < 0 || at.Before(p.Hold) {
@@ -132,18 +134,17 @@ func (h *hold) Close() error {
 
 func (h *hold) remove(ctx context.Context, parts []partition) error {
 	_ = h.Close()
-	_, err := inParallel(ctx, parts, func(ctx context.Context, p partition) (struct{}, error) {
+	return forEach(ctx, parts, func(ctx context.Context, p partition) error {
 		for o := (outage{}); ; {
 			err := h.cluster.admin.DeleteSubscription(ctx, p.name, h.name)
 			if refusal, ok := errors.AsType[*admin.Error](err); !ok || refusal.Status != http.StatusPreconditionFailed {
-				return struct{}{}, err
+				return err
 			}
 			if o.pause(ctx, err, busyPatience) != nil {
-				return struct{}{}, usererr.Failedf("%w: it holds the subscription %s on %s", catalog.ErrHeld, h.name, p.name)
+				return usererr.Failedf("%w: it holds the subscription %s on %s", catalog.ErrHeld, h.name, p.name)
 			}
 		}
 	})
-	return err
 }
 
 func (s *source) parts() (parts []partition) {

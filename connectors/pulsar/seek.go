@@ -21,15 +21,14 @@ func (n *scan) position(ctx context.Context, splits []*split) error {
 		}
 		n.keepStart(splits)
 	}
-	_, err := inParallel(ctx, splits, func(ctx context.Context, s *split) (struct{}, error) {
+	return forEach(ctx, splits, func(ctx context.Context, s *split) error {
 		if n.wanted.byID {
 			s.seekIDs()
 		} else {
 			s.seekTimes(ctx)
 		}
-		return struct{}{}, nil
+		return nil
 	})
-	return err
 }
 
 func (n *scan) applyStart(ctx context.Context, splits []*split) error {

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/admin"
 	"github.com/pulsq/pulsq/connectors/pulsar/internal/broker"
@@ -225,21 +223,4 @@ func (c *cluster) namespaces(ctx context.Context) ([]string, error) {
 		return namespaces, err
 	})
 	return slices.Sorted(slices.Values(slices.Concat(lists...))), err
-}
-
-// parallelRequests is how many requests about different topics or partitions are made at a time.
-const parallelRequests = 32
-
-// inParallel returns the results of a request for each item, in order. After a failure some results are zero.
-func inParallel[T, R any](ctx context.Context, items []T, request func(context.Context, T) (R, error)) ([]R, error) {
-	results := make([]R, len(items))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
-	for i, item := range items {
-		group.Go(func() (err error) {
-			results[i], err = request(ctx, item)
-			return err
-		})
-	}
-	return results, group.Wait()
 }
