@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -120,7 +121,9 @@ func printStatus(s pipeline.Status) error {
 	}
 	for _, source := range s.Sources {
 		r.add("reads", "%s", source.Table)
-		for _, split := range slices.Sorted(maps.Keys(source.Positions)) {
+		// Shorter names go first, so that partition 10 follows partition 9.
+		inOrder := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+		for _, split := range slices.SortedFunc(maps.Keys(source.Positions), inOrder) {
 			r.add("position", "%s at %s", split, source.Positions[split])
 		}
 		if source.Backlog != nil {
