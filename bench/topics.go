@@ -94,9 +94,13 @@ func (b topicBench) againstReader(t orderTopic) error {
 	if t.encoding == avroEncoding {
 		peer.args = append(peer.args, orderSchema)
 	}
-	// The peer's one run comes after pulsq's through the broker, which warms it.
 	direct, brokered := b.query("auto", t.count()), b.query("broker", t.count())
-	brokered.slow = !t.batched
+	// Those that run once must both find the broker warm. Otherwise the first pays for compiling its dispatcher.
+	if brokered.slow = !t.batched; brokered.slow {
+		if _, err := b.measure(brokered, nil); err != nil {
+			return err
+		}
+	}
 	costs, err := b.compare(title, direct, brokered, peer)
 	if err != nil {
 		return err
