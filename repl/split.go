@@ -26,11 +26,7 @@ var plainWords = map[string]string{"exit": "q", "quit": "q", "help": "?"}
 func split(text string) []item {
 	var items []item
 	for at := 0; ; {
-		pieces := syntax.Split(text[at:])
-		first := slices.IndexFunc(pieces, func(piece syntax.Piece) bool {
-			name, _ := commandAt(text, at+piece.Span.Start)
-			return name != ""
-		})
+		pieces, first := splitUpToCommand(text, at)
 		for i, piece := range pieces {
 			if i == first {
 				break
@@ -49,6 +45,22 @@ func split(text string) []item {
 		}
 		command.span.End = command.span.Start + len(strings.TrimRight(text[command.span.Start:end], "; \t\r"))
 		items, at = append(items, command), end
+	}
+}
+
+// splitUpToCommand divides the text from a position on as SQL, and returns which piece first starts with a command, or -1.
+// What follows a command has to be divided again, so it looks little further than that.
+func splitUpToCommand(text string, at int) (pieces []syntax.Piece, first int) {
+	for reach := 256; ; reach *= 4 {
+		var name string
+		pieces = syntax.Split(text[at:min(at+reach, len(text))])
+		first = slices.IndexFunc(pieces, func(piece syntax.Piece) bool {
+			name, _ = commandAt(text, at+piece.Span.Start)
+			return name != ""
+		})
+		if at+reach >= len(text) || first >= 0 && (name != "chart" || pieces[first].Terminated) {
+			return pieces, first
+		}
 	}
 }
 
