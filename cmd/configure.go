@@ -29,7 +29,7 @@ func (a *app) configure(cmd *cobra.Command) error {
 	if cmd.Name() == cobra.ShellCompRequestCmd {
 		return nil
 	}
-	steps := []func(*pflag.FlagSet) error{applyVariables, o.applyProfile}
+	steps := []func(*pflag.FlagSet) error{applyVariables, func(flags *pflag.FlagSet) error { return o.applyProfile(cmd.Root(), flags) }}
 	if flags.Changed("profile") {
 		slices.Reverse(steps)
 	}
@@ -107,7 +107,7 @@ func (o *options) profileNames() []string {
 	return slices.Sorted(maps.Keys(profiles))
 }
 
-func (o *options) applyProfile(flags *pflag.FlagSet) error {
+func (o *options) applyProfile(root *cobra.Command, flags *pflag.FlagSet) error {
 	if o.profile == "" && (o.hasCluster() || o.clientConf != "") {
 		return nil // the default profile's credentials are not for another cluster
 	}
@@ -122,7 +122,7 @@ func (o *options) applyProfile(flags *pflag.FlagSet) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(chosen)) {
 		flag := flags.Lookup(key)
-		if flag == nil && slices.Contains(commandFlags, key) {
+		if flag == nil && anyHasFlag(root, key) {
 			continue
 		}
 		if flag == nil {
@@ -136,11 +136,9 @@ func (o *options) applyProfile(flags *pflag.FlagSet) error {
 	return nil
 }
 
-// commandFlags may be in a profile although not every command has them.
-var commandFlags = []string{
-	"output-format", "follow", "history-file",
-	"listen", "server-cert-file", "server-key-file", "password-file", "token-file", "allow-writes", "max-queries", "client-timeout",
-	"state", "metrics",
+// anyHasFlag reports whether a command or one below it has a flag. A profile serves them all.
+func anyHasFlag(cmd *cobra.Command, name string) bool {
+	return cmd.Flag(name) != nil || slices.ContainsFunc(cmd.Commands(), func(sub *cobra.Command) bool { return anyHasFlag(sub, name) })
 }
 
 // profileValues returns a TOML value as a flag's values: one for each element of an array or entry of a table.
