@@ -114,7 +114,7 @@ func printStatus(s pipeline.Status) error {
 	if !s.CheckpointAt.IsZero() {
 		r.add("rows", "%s read, %s written, %s dead letters; %s a second",
 			humanize.Comma(s.RowsRead), humanize.Comma(s.RowsWritten), humanize.Comma(s.DeadLetters), humanize.Comma(int64(s.RowsPerSecond)))
-		r.add("state", "%s in memory, %s in the checkpoint of %s", bytesText(s.StateBytes), bytesText(s.CheckpointBytes), s.CheckpointAt.Format(time.RFC3339))
+		r.add("state", "%s in memory, %s in the checkpoint of %s", render.Bytes(s.StateBytes), render.Bytes(s.CheckpointBytes), s.CheckpointAt.Format(time.RFC3339))
 	}
 	if !s.Watermark.IsZero() {
 		r.add("watermark", "%s", s.Watermark.Format(time.RFC3339))
@@ -144,15 +144,13 @@ func printStatus(s pipeline.Status) error {
 	return r.print(s.Name, s.State)
 }
 
-func bytesText(n int64) string { return humanize.Bytes(uint64(n)) }
-
 func backlogText(b *catalog.Backlog) string {
 	quota, ttl := "no quota", "no TTL"
 	if b.QuotaBytes > 0 {
-		quota = fmt.Sprintf("%d%% of the quota of %s", 100*b.Bytes/b.QuotaBytes, bytesText(b.QuotaBytes))
+		quota = fmt.Sprintf("%d%% of the quota of %s", 100*b.Bytes/b.QuotaBytes, render.Bytes(b.QuotaBytes))
 	}
 	if b.TTL > 0 {
 		ttl = fmt.Sprintf("%.0f%% of the TTL of %s", 100*b.Age.Seconds()/b.TTL.Seconds(), b.TTL)
 	}
-	return fmt.Sprintf("%s entries; %s (%s); oldest %s (%s)", humanize.Comma(b.Messages), bytesText(b.Bytes), quota, b.Age.Round(time.Second), ttl)
+	return fmt.Sprintf("%s entries; %s (%s); oldest %s (%s)", humanize.Comma(b.Messages), render.Bytes(b.Bytes), quota, b.Age.Round(time.Second), ttl)
 }

@@ -149,8 +149,7 @@ func (l *language) checkItem(ctx context.Context, text string, item item, onlyPa
 	if err != nil {
 		return "", err
 	}
-	// Opening a table would send its password to every address that the URL passes through as it is typed.
-	if created, ok := tree.(*ast.CreateTable); *onlyParse || ok && created.Query == nil {
+	if *onlyParse || mayDial(tree) {
 		*onlyParse = true
 		return "", nil
 	}
@@ -160,6 +159,20 @@ func (l *language) checkItem(ctx context.Context, text string, item item, onlyPa
 	}
 	*onlyParse = statement.Defines
 	return describeResult(statement), nil
+}
+
+// mayDial reports whether preparing a statement could send a password to an address in it, and so to each that the
+// address passes through as it is typed.
+func mayDial(tree ast.Statement) bool {
+	switch tree := tree.(type) {
+	case *ast.Explain:
+		return mayDial(tree.Statement)
+	case *ast.Prepare:
+		return mayDial(tree.Statement)
+	case *ast.CreateTable:
+		return tree.Query == nil || slices.ContainsFunc(tree.Options, func(o ast.Option) bool { return strings.EqualFold(o.Name.Text, "connector") })
+	}
+	return false
 }
 
 func describeResult(statement *exec.Statement) string {

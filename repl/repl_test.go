@@ -1,6 +1,8 @@
 package repl
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -41,6 +43,11 @@ func TestSplit(t *testing.T) {
 		if got != want {
 			t.Errorf("split(%q) = %s, want %s", text, got, want)
 		}
+		for indent := 200; indent < 260; indent++ {
+			if got, want := len(split(strings.Repeat(" ", indent)+text)), len(split(text)); got != want {
+				t.Errorf("after %d spaces, %q has %d items", indent, text, got)
+			}
+		}
 	}
 }
 
@@ -74,4 +81,29 @@ func TestAnyTextCanBeCompletedAndChecked(t *testing.T) {
 			t.Fatalf("the advice is for %v", span)
 		}
 	})
+}
+
+// dialled is a connector that notes being used.
+type dialled struct{ urls *[]string }
+
+func (d dialled) Open(_ context.Context, _ catalog.Env, spec catalog.Spec) (*catalog.Table, error) {
+	*d.urls = append(*d.urls, spec.Options["url"])
+	return nil, errors.ErrUnsupported
+}
+
+func (d dialled) Sink(ctx context.Context, env catalog.Env, spec catalog.Spec, _ catalog.SinkRequest) (catalog.Sink, error) {
+	_, err := d.Open(ctx, env, spec)
+	return nil, err
+}
+
+func TestTypingAnAddressSendsItNothing(t *testing.T) {
+	var urls []string
+	l := &language{session: exec.NewSession(exec.Config{Connectors: map[string]catalog.Connector{"postgres": dialled{&urls}}})}
+	const create = "CREATE TABLE t WITH (connector = 'postgres', URL = 'postgres://me:secret@half-typed')"
+	for _, text := range []string{create, create + "; SELECT * FROM t", create + " AS SELECT 1 AS n", "EXPLAIN (TYPE VALIDATE) " + create + " AS SELECT 1 AS n", "PREPARE p FROM " + create + " AS SELECT 1 AS n"} {
+		if l.Check(t.Context(), text, len(text)); urls != nil {
+			t.Errorf("%s reached %s", text, urls)
+			urls = nil
+		}
+	}
 }

@@ -19,9 +19,9 @@ func (s *shell) save(ctx context.Context, given argument) error {
 	path := strings.TrimSuffix(given.path(), ".sql") + ".sql"
 	switch {
 	case given.path() == "":
-		return usererr.Invalidf(usererr.Span{}, `\save needs a name`).WithHint(`write \save big_purchases`)
+		return usagef(`\save needs a name`).WithHint(`write \save big_purchases`)
 	case s.lastQuery.Text == "":
-		return usererr.Invalidf(usererr.Span{}, "there is no query to save yet")
+		return usagef("there is no query to save yet")
 	}
 	saved, err := s.Session.SaveQuery(ctx, s.lastQuery, pipeline.NameOf(path))
 	if err != nil {
@@ -29,7 +29,7 @@ func (s *shell) save(ctx context.Context, given argument) error {
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		return usererr.Invalidf(usererr.Span{}, "%s already exists", path).WithHint("choose another name, or remove it")
+		return usagef("%s already exists", path).WithHint("choose another name, or remove it")
 	} else if err == nil {
 		_, err = file.WriteString(saved.Text)
 		err = errors.Join(err, file.Close())
@@ -56,8 +56,7 @@ func (s *shell) warnings(ctx context.Context, path string, saved *exec.SavedQuer
 	}
 	if saved.Variables == nil {
 		if _, err := pipeline.Plan(ctx, s.Session, path, pipeline.Options{Log: slog.New(slog.DiscardHandler)}); err != nil {
-			e := usererr.From(err)
-			warnings = append(warnings, strings.TrimSuffix("edit it before running it: "+render.Message(e)+"; "+e.Hint, "; "))
+			warnings = append(warnings, "edit it before running it: "+describeError(usererr.From(err)))
 		}
 	}
 	return warnings

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/pulsq/pulsq/exec"
-	"github.com/pulsq/pulsq/internal/usererr"
 )
 
 // maxScript is the size of the largest file of statements.
@@ -19,10 +18,10 @@ const maxScript = 64 << 20
 func ReadScript(r io.Reader, file string) (exec.Source, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxScript+1))
 	if err != nil {
-		return exec.Source{}, usererr.Invalidf(usererr.Span{}, "cannot read the statements: %w", err)
+		return exec.Source{}, usagef("cannot read the statements: %w", err)
 	}
 	if len(text) > maxScript {
-		return exec.Source{}, usererr.Invalidf(usererr.Span{}, "the statements are over the limit of %s", humanize.IBytes(maxScript)).
+		return exec.Source{}, usagef("the statements are over the limit of %s", humanize.IBytes(maxScript)).
 			WithHint("to query data on standard input, give the SQL with -e and read FROM stdin")
 	}
 	return exec.Source{Text: string(text), File: file}, nil
@@ -32,7 +31,7 @@ func ReadScript(r io.Reader, file string) (exec.Source, error) {
 func ReadScriptFile(path string) (exec.Source, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return exec.Source{}, usererr.Invalidf(usererr.Span{}, "cannot read the statements: %w", err)
+		return exec.Source{}, usagef("cannot read the statements: %w", err)
 	}
 	defer file.Close()
 	return ReadScript(file, path)
