@@ -4,6 +4,7 @@ package exec
 import (
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pulsq/pulsq/catalog"
@@ -105,6 +106,6 @@ func (s *Session) Current() (catalogName, schema string) {
 func (st *Statement) exprEnv(values *settings.Settings, start time.Time, follow bool) *expr.Env {
 	return &expr.Env{
 		Zone: values.TimeZone, Catalog: st.scope.catalog, Schema: st.scope.schema, User: st.scope.user,
-		Start: start, Following: follow, Clock: st.session.config.Clock,
+		Start: start, Following: follow, Clock: st.session.config.Clock, Folded: new(atomic.Int64),
 	}
 }

@@ -21,7 +21,7 @@ func Fold(e Expr, env *Env) Expr {
 		}
 		if freeLeaf(e, nil, false) == nil && !IsRandom(e) && (!env.Following || !ReadsClock(e)) {
 			// A failure may have been costly, and would only be met again.
-			if failed == nil || !slices.ContainsFunc(alwaysEvaluated(e), func(part Expr) bool { return failed[part] }) {
+			if failed == nil || !slices.ContainsFunc(AlwaysEvaluated(e), func(part Expr) bool { return failed[part] }) {
 				if value, err := smallValue(e, env); err == nil {
 					return value
 				}
@@ -39,11 +39,25 @@ func Fold(e Expr, env *Env) Expr {
 }
 
 // smallValue is Value, but gives up on results that are too large to be worth keeping in a plan.
+// Once a statement has many large ones, only small ones are.
 func smallValue(e Expr, env *Env) (*Constant, error) {
+	const smallBytes, mostFoldedBytes = 64 << 10, function.MaxValueBytes
 	frugal := *env
 	frugal.Allowance = &function.Allowance{}
 	frugal.Allowance.Begin(vec.BatchRows)
-	return Value(e, &frugal)
+	if env.Folded == nil {
+		return Value(e, &frugal)
+	}
+	if env.Folded.Load() > mostFoldedBytes {
+		frugal.Allowance.Leave(smallBytes)
+	}
+	value, err := Value(e, &frugal)
+	if err == nil {
+		if bytes := function.Weight(value.Value, 0, 1); bytes > smallBytes {
+			env.Folded.Add(bytes)
+		}
+	}
+	return value, err
 }
 
 func isNullConstant(e Expr) bool {

@@ -47,7 +47,7 @@ func Describe(definition *function.Definition) FunctionInfo {
 		Deterministic: definition.Volatility != function.Random,
 	}
 	for _, overload := range definition.Overloads {
-		shape := overload.Shape()
+		shape := overload.Signature()
 		info.Signatures = append(info.Signatures, Signature{Arguments: shape.Arguments(), Result: shape.Result.String()})
 	}
 	return info

@@ -8,24 +8,40 @@ type List struct {
 	places map[uint64][]int
 }
 
+// ListOf returns a List of the expressions.
+func ListOf(exprs []Expr) (l List) {
+	for _, e := range exprs {
+		l.Add(e)
+	}
+	return l
+}
+
 // Add appends e, and returns its position.
 func (l *List) Add(e Expr) int {
 	if l.places == nil {
 		l.places = map[uint64][]int{}
 	}
-	key, at := hashTop(0, e, hashedLevels), len(l.Exprs)
+	key, at := Hash(e), len(l.Exprs)
 	l.places[key], l.Exprs = append(l.places[key], at), append(l.Exprs, e)
 	return at
 }
 
 // Index returns the position of the first expression that is Equal to e, or -1.
 func (l *List) Index(e Expr) int {
-	for _, at := range l.places[hashTop(0, e, hashedLevels)] {
+	for _, at := range l.places[Hash(e)] {
 		if Equal(l.Exprs[at], e) {
 			return at
 		}
 	}
 	return -1
+}
+
+// Hash returns a number that is the same for lists whose expressions are Equal.
+func Hash(exprs ...Expr) (h uint64) {
+	for _, e := range exprs {
+		h = hashTop(h, e, hashedLevels)
+	}
+	return h
 }
 
 // hashedLevels bounds the cost of looking up every part of a deep expression.

@@ -9,9 +9,9 @@ func shareRepeats(e Expr) Expr {
 	if countNodes(e, func(Expr) bool { return true }) > maxSearchedNodes {
 		return e
 	}
-	for pending := alwaysEvaluated(e); len(pending) > 0; {
+	for pending := AlwaysEvaluated(e); len(pending) > 0; {
 		part := pending[0]
-		pending = append(pending[1:len(pending):len(pending)], alwaysEvaluated(part)...)
+		pending = append(pending[1:len(pending):len(pending)], AlwaysEvaluated(part)...)
 		isPart := func(other Expr) bool { return Equal(other, part) }
 		if !isCostly(part) || IsRandom(part) || countNodes(e, isPart) < 2 {
 			continue
@@ -37,8 +37,8 @@ func countNodes(e Expr, test func(Expr) bool) (n int) {
 	return n
 }
 
-// alwaysEvaluated returns the parts of e that run, uncaught, for every row that e does.
-func alwaysEvaluated(e Expr) (parts []Expr) {
+// AlwaysEvaluated returns the parts of e that run, uncaught, for every row that e does.
+func AlwaysEvaluated(e Expr) (parts []Expr) {
 	children := Children(e)
 	if call, ok := e.(*Call); ok {
 		switch call.Name {

@@ -75,7 +75,9 @@ func ResolveWith(definition *function.Definition, args []Expr, span usererr.Span
 			return nil, err
 		}
 		if found != nil && (best == nil || found.distance < best.distance) {
-			best = found
+			if best = found; best.distance == 0 {
+				break
+			}
 		}
 	}
 	if best == nil {
@@ -110,7 +112,7 @@ func siteOf(args []Expr) *function.Site {
 
 // match returns nil if the overload does not fit. An error comes from the body of a lambda.
 func match(overload *function.Overload, args []Expr) (*candidate, error) {
-	signature, bindings := overload.Shape(), function.Bindings{}
+	signature, bindings := overload.Signature(), function.Bindings{}
 	if !signature.Takes(len(args)) {
 		return nil, nil
 	}
@@ -187,7 +189,7 @@ func mismatch(definition *function.Definition, args []Expr, span usererr.Span) e
 	}
 	var forms []string
 	for _, overload := range definition.Overloads {
-		forms = append(forms, definition.Name+"("+overload.Shape().Arguments()+")")
+		forms = append(forms, definition.Name+"("+overload.Signature().Arguments()+")")
 	}
 	return usererr.Invalidf(span, "%s does not take (%s)", definition.Name, typeList(args, ", ")).
 		WithHint("use %s", strings.Join(forms, " or "))

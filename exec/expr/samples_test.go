@@ -222,7 +222,7 @@ func trials(rows int) []trial {
 
 func argumentLists(definition *function.Definition) (lists [][]*types.Type) {
 	for _, overload := range definition.Overloads {
-		shape := overload.Shape()
+		shape := overload.Signature()
 		if shape.Variadic {
 			shape.Params = append(shape.Params, shape.Param(len(shape.Params)))
 		}

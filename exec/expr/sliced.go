@@ -10,35 +10,28 @@ import (
 // MaxCopiedElements bounds the elements of arrays and maps that are copied to give each row its own.
 const MaxCopiedElements = 1 << 18
 
+// longText is the length from which a constant counts as elements do.
+const longText = 256
+
 // mostWholeRows bounds the rows for which every part of an expression holds its values at once.
 const mostWholeRows = 4 * vec.BatchRows
-
-// CountElements returns the number of elements, at any depth, in rows from up to to of v.
-func CountElements(v *vec.Vector, from, to int) (total int) {
-	if v.Layout == vec.Lists {
-		from, to = int(v.Offsets[from]), int(v.Offsets[to])
-		total = to - from
-	}
-	for _, child := range v.Children {
-		total += CountElements(child, from, to)
-	}
-	return total
-}
 
 func constantElements(exprs ...Expr) (total int) {
 	for _, e := range exprs {
 		if constant, ok := e.(*Constant); ok {
-			total += CountElements(constant.Value, 0, 1)
+			total += function.CountElements(constant.Value, 0, 1)
 		}
 	}
 	return total
 }
 
-// slicedClosure runs a closure on a few rows at a time where large arrays or maps must be copied for each.
+// slicedClosure runs a closure on a few rows at a time where large values must be copied for each.
 type slicedClosure struct {
 	*closure
 	// constantElements counts the elements of the body's constants, which are repeated for each row.
 	constantElements int
+	// repeatsText says that a row's captured text is given to the body many times, each of which may copy it.
+	repeatsText bool
 	// mostRows, if not zero, is the longest slice.
 	mostRows int
 	params   []*vec.Vector
@@ -64,6 +57,13 @@ func newSlicedRoot(e Expr, env *Env, compileBody func(Expr) node) *slicedClosure
 
 func newSlicedLambda(lambda *Lambda, env *Env) *slicedClosure {
 	s := &slicedClosure{closure: newClosure(lambda.Body, lambda.Params, env), out: vec.New(lambda.Type()), share: env.NewShare()}
+	s.repeatsText = true
+	Walk(lambda.Body, func(e Expr) bool {
+		if constant, ok := e.(*Constant); ok && constant.Value.Layout == vec.Strs {
+			s.constantElements += len(constant.Value.Strs[0]) / longText * (longText / function.ElementBytes)
+		}
+		return true
+	})
 	for _, param := range lambda.Params {
 		s.params = append(s.params, vec.New(param.T))
 	}
@@ -76,16 +76,23 @@ func (s *slicedClosure) fitting(in *vec.Batch, rows []int32) int {
 		rows = rows[:min(len(rows), s.mostRows)]
 	}
 	s.capture(in, nil)
-	nested := slices.DeleteFunc(s.batch.Cols, func(v *vec.Vector) bool { return !v.Type.IsNested() })
-	if len(nested) == 0 && s.constantElements == 0 {
+	large := slices.DeleteFunc(s.batch.Cols, func(v *vec.Vector) bool { return !v.Type.IsNested() && (!s.repeatsText || v.Layout != vec.Strs) })
+	if len(large) == 0 && s.constantElements == 0 {
 		return len(rows)
 	}
-	total := 0
+	total, each := 0, 0
 	for k, row := range rows {
-		for _, v := range nested {
-			total += CountElements(v, int(row), int(row)+1)
+		if k == 0 || row != rows[k-1] {
+			each = s.constantElements
+			for _, v := range large {
+				if s.repeatsText {
+					each += int(function.Weight(v, int(row), int(row)+1)/function.ElementBytes) - 1
+				} else {
+					each += function.CountElements(v, int(row), int(row)+1)
+				}
+			}
 		}
-		if total += s.constantElements; total > MaxCopiedElements {
+		if total += each; total > MaxCopiedElements {
 			return k + 1
 		}
 	}
@@ -104,7 +111,7 @@ func (s *slicedClosure) evalRows(in *vec.Batch, rows []int32, params ...*vec.Vec
 		s.out = vec.New(s.out.Type)
 	}
 	s.share.Release()
-	before := s.out.Memory() // Only growth counts, or one large batch would leave no room for any other.
+	var held int64
 	for from, to := 0, 0; from < len(rows); from = to {
 		to += s.fitting(in, rows[from:])
 		for i, param := range s.params {
@@ -115,10 +122,13 @@ func (s *slicedClosure) evalRows(in *vec.Batch, rows []int32, params ...*vec.Vec
 		if err != nil {
 			return nil, err
 		}
-		s.out.AppendRange(v, 0, to-from)
-		if err := s.share.Raise(s.out.Memory() - before); err != nil {
+		if v.Layout == vec.Strs || v.Type.IsNested() {
+			held += function.Weight(v, 0, to-from)
+		}
+		if err := s.share.Raise(held); err != nil {
 			return nil, err
 		}
+		s.out.AppendRange(v, 0, to-from)
 	}
 	return s.out, nil
 }

@@ -73,8 +73,16 @@ func refElements(out, v *vec.Vector, i int) {
 
 func arrayConcatOverloads() []fn.Overload {
 	impl := fn.Rows(func(c *fn.Call, i int) error {
+		var bytes int64
+		for _, arg := range c.Args {
+			if bytes += fn.Weight(arg, i, i+1); arg.Type.Equal(c.Out.Type) {
+				bytes -= fn.ElementBytes
+			}
+		}
+		if err := c.Reserve(bytes, 1); err != nil {
+			return err
+		}
 		out := c.Out.Children[0]
-		from := out.Len()
 		for _, arg := range c.Args {
 			if arg.Type.Equal(c.Out.Type) {
 				refElements(out, arg, i)
@@ -83,7 +91,7 @@ func arrayConcatOverloads() []fn.Overload {
 			}
 		}
 		c.Out.EndList()
-		return c.Reserve(weight(out, from, out.Len()), 1)
+		return nil
 	})
 	return []fn.Overload{on("array(T), array(T)... -> array(T)", impl), on("array(T), T -> array(T)", impl), on("T, array(T) -> array(T)", impl)}
 }
@@ -214,9 +222,9 @@ func zipRow(columns, arrays []*vec.Vector, i int) (longest int) {
 }
 
 func zip() fn.Impl {
-	return fn.Rows(func(c *fn.Call, i int) error {
+	return gathering(fn.Rows(func(c *fn.Call, i int) error {
 		zipRow(c.Out.Children[0].Children, c.Args, i)
 		c.Out.EndList()
 		return nil
-	}).Safe()
+	})).Safe()
 }

@@ -35,7 +35,7 @@ func binaryFunctions() []*fn.Definition {
 			on("varbinary -> varchar", fn.Compute(fromUTF8).Safe()), on("varbinary, varchar -> varchar", fn.Compute(fromUTF8)),
 			// Whether a topic with no schema gives bytes or text depends on what is in it, and one query must serve both.
 			on("varchar -> varchar", fn.Compute(fromUTF8).Safe()), on("varchar, varchar -> varchar", fn.Compute(fromUTF8))),
-		define("to_hex", "Bytes as hexadecimal digits.", "to_hex(X'cafe')", on("varbinary -> varchar", fn.Build1(toHex))),
+		define("to_hex", "Bytes as hexadecimal digits.", "to_hex(X'cafe')", on("varbinary -> varchar", expanding(func(raw string) int { return 2 * len(raw) }, toHex))),
 		decoding("hex", "hexadecimal", "CAFE", hex.AppendDecode),
 		define("crc32", "The CRC-32 of bytes.", "crc32(to_utf8('abc'))",
 			on("varbinary -> bigint", fn.Map1(func(b string) int64 { return int64(crc32.ChecksumIEEE(vec.Bytes(b))) }))),
@@ -47,9 +47,9 @@ func binaryFunctions() []*fn.Definition {
 			return id, nil
 		}).Safe()))),
 	},
-		encoding("base64", "YWJj", base64.StdEncoding.AppendEncode, base64.RawStdEncoding.AppendDecode),
-		encoding("base64url", "YWJj", base64.URLEncoding.AppendEncode, base64.RawURLEncoding.AppendDecode),
-		encoding("base32", "MFRGG===", base32.StdEncoding.AppendEncode, base32.StdEncoding.WithPadding(base32.NoPadding).AppendDecode),
+		encoding("base64", "YWJj", base64.StdEncoding, base64.RawStdEncoding.AppendDecode),
+		encoding("base64url", "YWJj", base64.URLEncoding, base64.RawURLEncoding.AppendDecode),
+		encoding("base32", "MFRGG===", base32.StdEncoding, base32.StdEncoding.WithPadding(base32.NoPadding).AppendDecode),
 		keyable("md5", "MD5", md5.New), keyable("sha1", "SHA-1", sha1.New),
 		keyable("sha256", "SHA-256", sha256.New), keyable("sha512", "SHA-512", sha512.New),
 		fixedWidth("big_endian_32", "integer", 4, func(n int64) uint64 { return uint64(n) }, func(b uint64) int64 { return int64(int32(b)) }),
@@ -104,10 +104,16 @@ func decoding(name, title, sample string, decode func(dst, src []byte) ([]byte, 
 		}))...)
 }
 
-func encoding(name, sample string, encode func(dst, src []byte) []byte, decodeUnpadded func(dst, src []byte) ([]byte, error)) []*fn.Definition {
+type encoder interface {
+	EncodedLen(bytes int) int
+	AppendEncode(dst, src []byte) []byte
+}
+
+func encoding(name, sample string, e encoder, decodeUnpadded func(dst, src []byte) ([]byte, error)) []*fn.Definition {
 	return []*fn.Definition{
 		define("to_"+name, "Bytes as "+name+" text.", "to_"+name+"(to_utf8('abc'))",
-			on("varbinary -> varchar", fn.Build1(func(dst []byte, raw string) []byte { return encode(dst, vec.Bytes(raw)) }))),
+			on("varbinary -> varchar", expanding(func(raw string) int { return e.EncodedLen(len(raw)) },
+				func(dst []byte, raw string) []byte { return e.AppendEncode(dst, vec.Bytes(raw)) }))),
 		decoding(name, name, sample, func(dst, src []byte) ([]byte, error) {
 			if unpadded := bytes.TrimRight(src, "="); len(unpadded) > 0 {
 				src = unpadded

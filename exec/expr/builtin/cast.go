@@ -96,13 +96,19 @@ func castFromText() fn.Impl {
 }
 
 func castToJSON() fn.Impl {
-	return fn.Build(func(dst []byte, c *fn.Call, i int) ([]byte, error) { return jsonval.Append(dst, c.Args[0], i), nil }).Safe()
+	return gathering(fn.Build(func(dst []byte, c *fn.Call, i int) ([]byte, error) { return jsonval.Append(dst, c.Args[0], i), nil })).Safe()
 }
 
 func castFromJSON() fn.Impl {
 	return fn.PerSite(func(s *fn.Site) fn.Impl {
 		return fn.Rows(func(c *fn.Call, i int) error {
-			return castUnless(jsonval.Read(c.Out, c.Args[0].Strs[i], s.Env.Zone), c, i)
+			text := c.Args[0].Strs[i]
+			if len(text) > fn.UncheckedBytes && s.Result.IsNested() {
+				if err := c.Hold(fn.ElementBytes * int64(strings.Count(text, ","))); err != nil {
+					return err
+				}
+			}
+			return castUnless(jsonval.Read(c.Out, text, s.Env.Zone), c, i)
 		})
 	})
 }

@@ -70,7 +70,7 @@ func letters(word uint64, first byte) uint64 {
 func changeCase(first byte, change func(rune) rune) fn.Impl {
 	return fn.PerSite(func(*fn.Site) fn.Impl {
 		var buffer []byte
-		changed := changedRunes{change: change}
+		changed := &runeMemo{compute: change}
 		return fn.Batch(func(c *fn.Call) error {
 			out := fn.Results[string](c)
 			for i, s := range fn.Arg[string](c, 0) {
@@ -81,12 +81,17 @@ func changeCase(first byte, change func(rune) rune) fn.Impl {
 				}
 				switch {
 				case all&highBits != 0:
-					buffer = changed.appendText(buffer[:0], s)
+					buffer = changed.appendMapped(buffer[:0], s)
 				case flips != 0:
 					buffer = appendFlipped(buffer[:0], s, first)
 				default:
 					out[i] = s
 					continue
+				}
+				if len(buffer) > fn.UncheckedBytes {
+					if err := c.Hold(int64(len(buffer))); err != nil {
+						return err
+					}
 				}
 				out[i] = c.Out.Keep(vec.String(buffer))
 			}
@@ -103,22 +108,30 @@ func appendFlipped(dst []byte, ascii string, first byte) []byte {
 	return binary.LittleEndian.AppendUint64(dst, last^letters(last, first)>>2)[:end]
 }
 
-// changedRunes remembers what change gave for recent characters, as Unicode's tables take a search.
-type changedRunes struct {
-	change func(rune) rune
-	recent *[1024]struct{ from, to rune }
+// runeMemo remembers what compute gave for recent characters, as Unicode's tables take a search.
+type runeMemo struct {
+	compute func(rune) rune
+	// recent holds each character's complement, so that an empty place holds none.
+	recent [1024]struct{ complement, value rune }
 }
 
-func (c *changedRunes) appendText(dst []byte, s string) []byte {
-	if c.recent == nil {
-		c.recent = new([1024]struct{ from, to rune })
+// get is small enough to be inlined.
+func (m *runeMemo) get(r rune) rune {
+	if known := m.recent[r&1023]; known.complement == ^r {
+		return known.value
 	}
+	return m.load(r)
+}
+
+func (m *runeMemo) load(r rune) rune {
+	known := &m.recent[r&1023]
+	known.complement, known.value = ^r, m.compute(r)
+	return known.value
+}
+
+func (m *runeMemo) appendMapped(dst []byte, s string) []byte {
 	for _, r := range s {
-		known := &c.recent[uint(r)%uint(len(c.recent))]
-		if known.from != r {
-			known.from, known.to = r, c.change(r)
-		}
-		dst = utf8.AppendRune(dst, known.to)
+		dst = utf8.AppendRune(dst, m.get(r))
 	}
 	return dst
 }

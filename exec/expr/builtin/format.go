@@ -23,7 +23,7 @@ const maxFormatWidth = 10_000
 func formatFunctions() []*fn.Definition {
 	return []*fn.Definition{
 		define("format", "Values as text, by a Java format string.", "format('%s costs %,.2f', 'tea', 1234.5)",
-			on("varchar, any... -> varchar", parsingBuild(0, parseFormat, format).WithNulls())),
+			on("varchar, any... -> varchar", parsingBuild(0, bounded(parseFormat), format).WithNulls())),
 		define("format_number", "A number in about three digits, with K, M, B, T or Q for its size.", "format_number(123456)",
 			on("double -> varchar", fn.Build1(formatNumber))),
 		define("parse_data_size", "The bytes that a number and a unit spell: B, kB, MB and so on, each 1024 of the last.", "parse_data_size('1.5MB')",

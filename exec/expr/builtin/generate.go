@@ -41,7 +41,7 @@ func checkStep(c *fn.Call, i int, start, stop, step int64) error {
 // reserveSteps returns how many values a sequence has.
 func reserveSteps(c *fn.Call, start, stop, step int64) (int64, error) {
 	count := int64(min(uint64(max(start, stop)-min(start, stop))/uint64(max(step, -step)), fn.MaxValueBytes)) + 1
-	return count, c.Reserve(count, elementBytes)
+	return count, c.Reserve(count, fn.ElementBytes)
 }
 
 func integerSequence(c *fn.Call, i int) error {
@@ -54,8 +54,10 @@ func integerSequence(c *fn.Call, i int) error {
 	if err != nil {
 		return err
 	}
+	values := c.Out.Children[0]
+	values.Ints = roomFor(values.Ints, int(count))
 	for n := range count {
-		c.Out.Children[0].AppendInt(start + n*step)
+		values.Ints = append(values.Ints, start+n*step)
 	}
 	c.Out.EndList()
 	return nil
@@ -87,11 +89,14 @@ func repeat(c *fn.Call, i int) error {
 	case count < 0:
 		return usererr.Dataf("cannot repeat a value %d times", count)
 	}
-	if err := c.Reserve(count, weight(c.Args[0], i, i+1)); err != nil {
+	if err := c.Reserve(count, fn.Weight(c.Args[0], i, i+1)); err != nil {
 		return err
 	}
-	for range count {
-		refRow(c.Out.Children[0], c.Args[0], i)
+	copies := c.Out.Children[0]
+	first := copies.Len()
+	copies.RefRange(c.Args[0], i, i+int(min(count, 1)))
+	for made := 1; made < int(count); made *= 2 {
+		copies.RefRange(copies, first, first+min(made, int(count)-made))
 	}
 	c.Out.EndList()
 	return nil
@@ -103,7 +108,7 @@ func ngrams(c *fn.Call, i int) error {
 	}
 	from, to := c.Args[0].List(i)
 	size, runs := int(min(c.Args[1].Ints[i], int64(to-from))), c.Out.Children[0]
-	if err := c.Reserve(int64(min(size, to-from-size+1)), weight(c.Args[0], i, i+1)); err != nil {
+	if err := c.Reserve(int64(min(size, to-from-size+1)), fn.Weight(c.Args[0], i, i+1)); err != nil {
 		return err
 	}
 	for ; from+size <= to; from++ {
@@ -129,7 +134,7 @@ func combinations(c *fn.Call, i int) error {
 		if n == 0 {
 			out := c.Out.Children[0]
 			addList(out, c.Args[0].Children, chosen[:size])
-			total += weight(out, out.Len()-1, out.Len())
+			total += fn.Weight(out, out.Len()-1, out.Len())
 		}
 		for e := from + n - 1; n > 0 && e < end && total <= fn.MaxValueBytes; e++ {
 			chosen[n-1] = int32(e)

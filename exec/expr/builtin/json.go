@@ -25,12 +25,12 @@ func jsonFunctions() []*fn.Definition {
 			}))),
 		define("json_format", "A JSON value as text.", "json_format(JSON "+sample+")", on("json -> varchar", identity())),
 		define("json_extract", "The JSON value at a path, or NULL.", "json_extract("+sample+", '$.a')",
-			forEach(documents, "$, varchar -> json", parsingBuild(1, jsonval.ParsePath, func(dst []byte, c *fn.Call, i int, path jsonval.Path) ([]byte, error) {
+			forEach(documents, "$, varchar -> json", parsingBuild(1, bounded(jsonval.ParsePath), func(dst []byte, c *fn.Call, i int, path jsonval.Path) ([]byte, error) {
 				value, ok := findJSON(c, i, path)
 				return jsonval.AppendCompact(dst, value), nullUnless(ok)
 			}))...),
 		define("json_extract_scalar", "The string, number or boolean at a path as text, or NULL.", "json_extract_scalar("+sample+", '$.a[1]')",
-			forEach(documents, "$, varchar -> varchar", parsing(1, jsonval.ParsePath, func(c *fn.Call, i int, path jsonval.Path) error {
+			forEach(documents, "$, varchar -> varchar", parsing(1, bounded(jsonval.ParsePath), func(c *fn.Call, i int, path jsonval.Path) error {
 				value, ok := findJSON(c, i, path)
 				if !ok || !jsonval.IsScalar(value) || value == "null" {
 					return fn.ErrNull
@@ -39,7 +39,7 @@ func jsonFunctions() []*fn.Definition {
 				return nil
 			}))...),
 		define("json_size", "The number of items in the array or object at a path; 0 for any other value.", "json_size("+sample+", '$.a')",
-			forEach(documents, "$, varchar -> bigint", parsing(1, jsonval.ParsePath, func(c *fn.Call, i int, path jsonval.Path) error {
+			forEach(documents, "$, varchar -> bigint", parsing(1, bounded(jsonval.ParsePath), func(c *fn.Call, i int, path jsonval.Path) error {
 				value, ok := findJSON(c, i, path)
 				if ok {
 					c.Out.AppendInt(jsonval.Size(value))

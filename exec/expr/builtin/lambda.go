@@ -147,6 +147,11 @@ func reduce() fn.Impl {
 			spare.Gather(c.Args[1], walk.open)
 			for position, latest := 0, spare; len(walk.open) > 0; position++ {
 				// The lambda's result may be its own parameter, so the next state is copied to the other vector.
+				if latest.Layout == vec.Strs || latest.Type.IsNested() {
+					if err := c.HoldAtLeast(2 * fn.Weight(latest, 0, len(walk.open))); err != nil {
+						return err
+					}
+				}
 				state.Reset()
 				open := walk.open[:0]
 				for k, row := range walk.open {

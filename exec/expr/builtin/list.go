@@ -125,23 +125,46 @@ func checkAllKeys(c *fn.Call) error {
 	return nil
 }
 
-// elementBytes is the least that an element is taken to cost against the limit on a value's size.
-const elementBytes = 16
-
-// weight estimates the bytes in rows from up to to of v.
-func weight(v *vec.Vector, from, to int) int64 {
-	total := int64(to-from) * elementBytes
-	switch v.Layout {
-	case vec.Strs:
-		for _, s := range v.Strs[from:to] {
-			total += int64(len(s))
+// gathering is for a function whose result holds all of its arguments, which may be one large value many times over.
+func gathering(impl fn.Impl) fn.Impl {
+	build := impl.Build
+	impl.Build = func(s *fn.Site) fn.Kernel {
+		kernel := build(s)
+		return func(c *fn.Call) error {
+			var bytes int64
+			for _, arg := range c.Args {
+				// A row's fields are columns like any others, which may share text.
+				if arg.Type.IsNested() || c.Out.Layout != vec.Rows {
+					bytes += fn.Weight(arg, 0, c.Len)
+				}
+			}
+			if bytes > fn.UncheckedBytes {
+				if err := c.Hold(bytes); err != nil {
+					return err
+				}
+			}
+			return kernel(c)
 		}
-	case vec.Lists:
-		from, to = int(v.Offsets[from]), int(v.Offsets[to])
-	default:
 	}
-	for _, child := range v.Children {
-		total += weight(child, from, to)
+	return impl
+}
+
+// addPart appends a part of a text to the array that is being made for row i, unless that has become too long.
+func addPart(c *fn.Call, i int, part string) error {
+	parts := c.Out.Children[0]
+	if parts.AppendRef(part); len(parts.Strs)-int(c.Out.Offsets[i]) > maxElements {
+		return fn.TooLarge()
 	}
-	return total
+	return nil
+}
+
+// maxElements is the most that fit in one value.
+const maxElements = fn.MaxValueBytes / fn.ElementBytes
+
+// roomFor is slices.Grow with room that doubles, which leaves less garbage behind a large result.
+func roomFor[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
+	}
+	return slices.Grow(s, max(n, len(s)))
 }

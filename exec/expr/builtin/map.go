@@ -25,7 +25,7 @@ func mapFunctions() []*fn.Definition {
 		define("map_values", "The values of a map.", "map_values("+sample+")", on("map(K, V) -> array(V)", mapParts(1, 2))),
 		define("map_entries", "The entries of a map, as rows.", "map_entries("+sample+")", on("map(K, V) -> array(row(K, V))", mapParts(0, 2))),
 		define("map_concat", "The entries of several maps; for a repeated key, the last value.", "map_concat("+sample+", map(ARRAY['b'], ARRAY[3]))",
-			on("map(K, V), map(K, V)... -> map(K, V)", mapConcat())),
+			on("map(K, V), map(K, V)... -> map(K, V)", gathering(mapConcat()))),
 		define("map_filter", "The entries for which a function is true.", "map_filter("+sample+", (k, v) -> v > 1)",
 			on("map(K, V), function(K, V, boolean) -> map(K, V)", filtering())),
 		define("transform_keys", "A map with each key replaced by a function's result.", "transform_keys("+sample+", (k, v) -> upper(k))",

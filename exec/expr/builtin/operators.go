@@ -22,15 +22,15 @@ func operators() []*fn.Definition {
 		operator("||", concatOverloads()...),
 		operator("[]", subscriptOverloads()...),
 		operator("AT TIME ZONE", atTimeZoneOverloads()...),
-		operator("ARRAY", on("-> array(T)", makeArray()), on("T... -> array(T)", makeArray())),
-		operator("ROW", typed("any... -> row", rowType, fn.Batch(makeRow).Safe().WithNulls())),
+		operator("ARRAY", on("-> array(T)", makeArray()), on("T... -> array(T)", gathering(makeArray()))),
+		operator("ROW", typed("any... -> row", rowType, gathering(fn.Batch(makeRow)).Safe().WithNulls())),
 		operator(FitText, on("varchar, bigint, boolean -> varchar", fn.Try3(fitText))),
 	})
 }
 
 // generalFunctions also lists, for the reference page, the special forms that are written as functions.
 func generalFunctions() []*fn.Definition {
-	form := func(signature string) fn.Overload { return fn.Overload{Signature: signature} }
+	form := func(signature string) fn.Overload { return on(signature, fn.Impl{}) }
 	return []*fn.Definition{
 		define("coalesce", "The first argument that is not NULL; later ones are not evaluated.", "coalesce(NULL, 2, 3)", form("T... -> T")),
 		define("if", "The second argument if the condition is true, else the third or NULL.", "if(1 < 2, 'yes', 'no')",

@@ -45,7 +45,9 @@ func regexpFunctions() []*fn.Definition {
 				text, done := c.Args[0].Strs[i], 0
 				for m.Next() {
 					start, end := m.Span()
-					c.Out.Children[0].AppendRef(text[done:start])
+					if err := addPart(c, i, text[done:start]); err != nil {
+						return err
+					}
 					done = end
 				}
 				c.Out.Children[0].AppendRef(text[done:])
@@ -96,7 +98,11 @@ func extractAll(c *fn.Call, i int, m *regex.Matcher) error {
 	group := intOr(c, 2, i, 0)
 	err := checkGroup(c, i, m, group)
 	for err == nil && m.Next() {
-		addGroup(c.Out.Children[0], m, int(group))
+		if text, ok := m.Group(int(group)); ok {
+			err = addPart(c, i, text)
+		} else if err = addPart(c, i, ""); err == nil {
+			c.Out.Children[0].SetNull(c.Out.Children[0].Len() - 1)
+		}
 	}
 	c.Out.EndList()
 	return err

@@ -7,6 +7,7 @@ import (
 
 	fn "github.com/pulsq/pulsq/exec/expr/function"
 	"github.com/pulsq/pulsq/internal/types"
+	"github.com/pulsq/pulsq/internal/usererr"
 )
 
 // Category is a group of functions on the reference page. Operators have no description, and are not shown.
@@ -66,13 +67,12 @@ func volatile(volatility fn.Volatility, definition *fn.Definition) *fn.Definitio
 	return definition
 }
 
-func on(signature string, impl fn.Impl) fn.Overload {
-	return fn.Overload{Signature: signature, Impl: impl}
-}
+// on gives an implementation a signature, in the form that fn.ParseSignature reads.
+func on(signature string, impl fn.Impl) fn.Overload { return typed(signature, nil, impl) }
 
 // typed is on for a result type that depends on the arguments.
 func typed(signature string, result func(s *fn.Site) (*types.Type, error), impl fn.Impl) fn.Overload {
-	return fn.Overload{Signature: signature, Result: result, Impl: impl}
+	return fn.Overload{Signature: sync.OnceValue(func() fn.Signature { return fn.ParseSignature(signature) }), Result: result, Impl: impl}
 }
 
 // forEach repeats a signature with each of some types in place of $.
@@ -95,7 +95,7 @@ type memo[T any] struct {
 	text   string
 	value  T
 	parsed map[string]T
-	// size adds up the sizes of the values that have one.
+	// size adds up the sizes of the values that have one, and a share of the texts' lengths.
 	size int
 }
 
@@ -119,7 +119,7 @@ func (m *memo[T]) load(text string) (value T, err error) {
 		if sized, ok := any(value).(interface{ Size() int }); ok {
 			m.size += sized.Size()
 		}
-		m.parsed[text] = value
+		m.parsed[text], m.size = value, m.size+len(text)/64
 	}
 	m.text, m.value = text, value
 	return value, nil
@@ -167,4 +167,17 @@ func textOr(c *fn.Call, k, i int, fallback string) string {
 		return c.Args[k].Strs[i]
 	}
 	return fallback
+}
+
+// maxPatternBytes limits a format or a JSON path, which takes many times its length once it is parsed.
+const maxPatternBytes = 1 << 20
+
+// bounded makes parse refuse a text past maxPatternBytes.
+func bounded[T any](parse func(string) (T, error)) func(string) (T, error) {
+	return func(text string) (none T, _ error) {
+		if len(text) > maxPatternBytes {
+			return none, usererr.Dataf("a format or a JSON path is longer than the limit of %d MiB", maxPatternBytes>>20)
+		}
+		return parse(text)
+	}
 }

@@ -1,12 +1,9 @@
 package builtin
 
 import (
-	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
-	"golang.org/x/text/unicode/norm"
 
 	fn "github.com/pulsq/pulsq/exec/expr/function"
 	"github.com/pulsq/pulsq/internal/usererr"
@@ -18,9 +15,9 @@ const maxEditCells = 1_000_000
 func spellingFunctions() []*fn.Definition {
 	return []*fn.Definition{
 		define("translate", "Text with each character of the second argument replaced by its fellow in the third, or removed.",
-			"translate('abcd', 'ac', 'x')", on("varchar, varchar, varchar -> varchar", fn.Build(translate).Safe())),
+			"translate('abcd', 'ac', 'x')", on("varchar, varchar, varchar -> varchar", fn.PerSite(translate).Safe())),
 		define("normalize", "Text in a Unicode normal form: NFC unless NFD, NFKC or NFKD is given.", "normalize('ﬁ', NFKC)",
-			on("varchar -> varchar", fn.Build(normalize)), on("varchar, varchar -> varchar", fn.Build(normalize))),
+			on("varchar -> varchar", fn.PerSite(normalize)), on("varchar, varchar -> varchar", fn.PerSite(normalize))),
 		define("levenshtein_distance", "The fewest insertions, deletions and replacements that turn one text into another.",
 			"levenshtein_distance('kitten', 'sitting')", on("varchar, varchar -> bigint", fn.Try2(editDistance))),
 		define("hamming_distance", "The number of positions at which two texts of one length differ.", "hamming_distance('abc', 'abd')",
@@ -28,27 +25,6 @@ func spellingFunctions() []*fn.Definition {
 		define("soundex", "A four-character code for how an English word sounds.", "soundex('stream')", on("varchar -> varchar", fn.Build1(soundex))),
 		define("luhn_check", "Whether digits end in the right Luhn check digit.", "luhn_check('18')", on("varchar -> boolean", fn.Try1(luhnCheck))),
 	}
-}
-
-func translate(dst []byte, c *fn.Call, i int) ([]byte, error) {
-	from, to := c.Args[1].Strs[i], c.Args[2].Strs[i]
-	for _, r := range c.Args[0].Strs[i] {
-		if position := positionAt(from, strings.IndexRune(from, r)); position > 0 {
-			dst = append(dst, firstCharacters(skipCharacters(to, position-1), 1)...)
-		} else {
-			dst = utf8.AppendRune(dst, r)
-		}
-	}
-	return dst, nil
-}
-
-func normalize(dst []byte, c *fn.Call, i int) ([]byte, error) {
-	name := textOr(c, 1, i, "NFC")
-	form := slices.Index([]string{norm.NFC: "NFC", norm.NFD: "NFD", norm.NFKC: "NFKC", norm.NFKD: "NFKD"}, name)
-	if form < 0 {
-		return nil, usererr.Dataf("the normal form must be NFC, NFD, NFKC or NFKD, not %s", fn.Quote(name))
-	}
-	return norm.Form(form).AppendString(dst, c.Args[0].Strs[i]), nil
 }
 
 func editDistance(a, b string) (int64, error) {

@@ -57,7 +57,9 @@ func split(c *fn.Call, i int) error {
 		if limit--; limit == 0 {
 			break
 		}
-		parts.AppendRef(s[from:at])
+		if err := addPart(c, i, s[from:at]); err != nil {
+			return err
+		}
 		from = at + len(delimiter)
 	}
 	parts.AppendRef(s[from:])
@@ -91,6 +93,9 @@ func splitPairs(c *fn.Call, i int, keys, values *vec.Vector) error {
 	s, between, within := c.Args[0].Strs[i], c.Args[1].Strs[i], c.Args[2].Strs[i]
 	if between == "" || within == "" || between == within {
 		return usererr.Dataf("the delimiters %s and %s must differ and not be empty", fn.Quote(between), fn.Quote(within))
+	}
+	if len(s) > maxElements && strings.Count(s, between) > maxElements {
+		return fn.TooLarge()
 	}
 	for s != "" {
 		var entry string

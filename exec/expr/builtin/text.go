@@ -47,17 +47,33 @@ func concatOverloads() []fn.Overload {
 	return append(forEach([]string{"varchar", "varbinary"}, "$, $... -> $", fn.Build(concat)), arrayConcatOverloads()...)
 }
 
+// reserveText makes room in dst for a value of so many bytes, if that is within the limits.
+func reserveText(dst []byte, c *fn.Call, bytes int) ([]byte, error) {
+	if err := c.Reserve(int64(bytes), 1); err != nil {
+		return nil, err
+	}
+	return slices.Grow(dst, bytes), nil
+}
+
 func concat(dst []byte, c *fn.Call, i int) ([]byte, error) {
+	bytes := 0
+	for _, arg := range c.Args {
+		bytes += len(arg.Strs[i])
+	}
+	dst, err := reserveText(dst, c, bytes)
+	if err != nil {
+		return nil, err
+	}
 	for _, arg := range c.Args {
 		dst = append(dst, arg.Strs[i]...)
 	}
-	return dst, c.Reserve(int64(len(dst)), 1)
+	return dst, nil
 }
 
 func concatSeparated(dst []byte, c *fn.Call, i int) ([]byte, error) {
 	separator := ""
 	for _, arg := range c.Args[1:] {
-		if !arg.IsNull(i) {
+		if !arg.IsNull(i) && len(dst) <= fn.MaxValueBytes {
 			dst, separator = append(append(dst, separator...), arg.Strs[i]...), c.Args[0].Strs[i]
 		}
 	}
@@ -149,10 +165,10 @@ func trimming(name, where string, trimFunc func(string, func(rune) bool) string,
 		on("varchar, varchar -> varchar", fn.Map2(trim)))
 }
 
-func replace(dst []byte, c *fn.Call, i int) ([]byte, error) {
+func replace(dst []byte, c *fn.Call, i int) (_ []byte, err error) {
 	s, old, replacement := c.Args[0].Strs[i], c.Args[1].Strs[i], textOr(c, 2, i, "")
 	if growth := len(replacement) - len(old); growth > 0 {
-		if err := c.Reserve(int64(len(s))+int64(strings.Count(s, old))*int64(growth), 1); err != nil {
+		if dst, err = reserveText(dst, c, len(s)+strings.Count(s, old)*growth); err != nil {
 			return nil, err
 		}
 	}
@@ -203,13 +219,15 @@ func pad(left bool, length func(string) int64, first func(string, int64) string)
 		if err := c.Reserve(missing/each, int64(len(padding))); err != nil {
 			return nil, err
 		}
-		if !left {
+		fill := int(missing/each)*len(padding) + len(first(padding, missing%each))
+		if dst = slices.Grow(dst, len(s)+fill); !left {
 			dst, s = append(dst, s...), ""
 		}
-		for range missing / each {
-			dst = append(dst, padding...)
+		filling := dst[len(dst):][:fill]
+		for made := copy(filling, padding); made < fill; {
+			made += copy(filling[made:], filling[:made])
 		}
-		return append(append(dst, first(padding, missing%each)...), s...), nil
+		return append(dst[:len(dst)+fill], s...), nil
 	})
 }
 
@@ -227,4 +245,19 @@ func codePoint(s string) (int64, error) {
 		return 0, usererr.Dataf("codepoint needs one character, not %s", fn.Quote(s))
 	}
 	return int64(r), nil
+}
+
+// expanding implements a function that makes longer text from its argument. Size gives the length beforehand, for a large one.
+func expanding(size func(s string) int, f func(dst []byte, s string) []byte) fn.Impl {
+	return fn.Build(func(dst []byte, c *fn.Call, i int) ([]byte, error) {
+		s := c.Args[0].Strs[i]
+		if len(s) > fn.UncheckedBytes {
+			bytes := size(s)
+			if err := c.Hold(int64(bytes)); err != nil {
+				return nil, err
+			}
+			dst = slices.Grow(dst, bytes)
+		}
+		return f(dst, s), nil
+	}).Safe()
 }

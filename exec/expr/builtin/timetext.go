@@ -54,7 +54,7 @@ func formatTime(compile func(string) (*timefmt.Layout, error)) fn.Impl {
 			}
 			return layout, err
 		}
-		layouts := memo[*timefmt.Layout]{parse: checked}
+		layouts := memo[*timefmt.Layout]{parse: bounded(checked)}
 		// A plain call has one layout, and times that are wall-clock times as they stand.
 		plain := zoneless && s.Args[0].Precision <= 3 && s.Constants[1] != nil
 		var buffer []byte
@@ -86,6 +86,9 @@ func formatTime(compile func(string) (*timefmt.Layout, error)) fn.Impl {
 				if wall := t.Wall(); layout != last || wall < start || wall >= end {
 					step := layout.Step()
 					buffer, start = layout.Append(buffer[:0], t), floorTo(wall, max(step, 1))
+					if err := c.Hold(int64(len(buffer))); err != nil {
+						return err
+					}
 					last, end, text = layout, start+step, c.Out.Keep(vec.String(buffer))
 				}
 				out[i] = text
@@ -97,7 +100,7 @@ func formatTime(compile func(string) (*timefmt.Layout, error)) fn.Impl {
 
 func parseTime(compile func(string) (*timefmt.Layout, error)) fn.Impl {
 	return fn.PerSite(func(s *fn.Site) fn.Impl {
-		return parsing(1, compile, func(c *fn.Call, i int, layout *timefmt.Layout) error {
+		return parsing(1, bounded(compile), func(c *fn.Call, i int, layout *timefmt.Layout) error {
 			written, err := layout.Parse(c.Args[0].Strs[i])
 			if err != nil {
 				return err

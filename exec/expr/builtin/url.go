@@ -1,9 +1,12 @@
 package builtin
 
 import (
+	"encoding/binary"
 	"net/url"
+	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	fn "github.com/pulsq/pulsq/exec/expr/function"
 	"github.com/pulsq/pulsq/internal/scalar"
@@ -35,7 +38,7 @@ func urlFunctions() []*fn.Definition {
 			}).Safe())),
 		define("url_extract_parameter", "The first value of a parameter in a URL's query, or NULL.", "url_extract_parameter("+sample+", 'q')",
 			on("varchar, varchar -> varchar", fn.Build(urlParameter).Safe())),
-		define("url_encode", "Text escaped for a URL's query.", "url_encode('a b&c')", on("varchar -> varchar", fn.Build1(urlEncode))),
+		define("url_encode", "Text escaped for a URL's query.", "url_encode('a b&c')", on("varchar -> varchar", expanding(urlEncodedLength, urlEncode))),
 		define("url_decode", "Text from a URL's query, with its escapes undone.", "url_decode('a+b%26c')", on("varchar -> varchar", fn.Build(func(dst []byte, c *fn.Call, i int) ([]byte, error) { return urlDecode(dst, c.Args[0].Strs[i]) }))),
 	}
 }
@@ -45,10 +48,20 @@ type urlParts struct{ scheme, host, port, path, query, fragment string }
 
 func isAlphanumeric(c byte) bool { return c-'0' <= 9 || c|0x20-'a' < 26 }
 
-// isEscape reports whether two hexadecimal digits follow the first byte. It does not branch on which they are.
-func isEscape(s string) bool {
-	const digits = 0x3ff | 0x3f<<('A'-'0') | 0x3f<<('a'-'0')
-	return len(s) > 2 && (uint64(digits)>>(s[1]-'0'))&(uint64(digits)>>(s[2]-'0'))&1 == 1
+// nibbles has the value of each hexadecimal digit, and -1 for any other byte.
+var nibbles = func() (values [256]int8) {
+	for c := range values {
+		values[c] = int8(max(strings.IndexByte(hexDigits, byte(c)), strings.IndexByte("0123456789abcdef", byte(c))))
+	}
+	return values
+}()
+
+// escaped returns the byte that the two digits after s[at] spell, or a negative number if they are not there.
+func escaped(s string, at int) int {
+	if at+2 >= len(s) {
+		return -1
+	}
+	return int(nibbles[s[at+1]])<<4 | int(nibbles[s[at+2]])
 }
 
 // consistsOf reports whether s has only ASCII letters, digits and the given marks.
@@ -67,7 +80,7 @@ func hasOnlyURLCharacters(s string) bool {
 		case '"', '<', '>', '\\', '^', '`', '{', '|', '}', 0x7f:
 			return false
 		case '%':
-			if !isEscape(s[i:]) {
+			if escaped(s, i) < 0 {
 				return false
 			}
 		default:
@@ -115,37 +128,58 @@ func urlParameter(dst []byte, c *fn.Call, i int) ([]byte, error) {
 	return nil, fn.ErrNull
 }
 
-// urlEncode follows HTML forms, which unlike net/url leave * alone and escape ~.
-func urlEncode(dst []byte, s string) []byte {
-	for _, c := range vec.Bytes(s) {
+// urlEscapes has for each byte its text in a query, and in the top byte that text's length.
+// It follows HTML forms, which unlike net/url leave * alone and escape ~.
+var urlEscapes = func() (escapes [256]uint32) {
+	for c := range escapes {
 		switch {
-		case isAlphanumeric(c) || c == '-' || c == '_' || c == '.' || c == '*':
-			dst = append(dst, c)
+		case isAlphanumeric(byte(c)) || c == '-' || c == '_' || c == '.' || c == '*':
+			escapes[c] = 1<<24 | uint32(c)
 		case c == ' ':
-			dst = append(dst, '+')
+			escapes[c] = 1<<24 | '+'
 		default:
-			dst = append(dst, '%', hexDigits[c>>4], hexDigits[c&0xf])
+			escapes[c] = 3<<24 | uint32(hexDigits[c&0xf])<<16 | uint32(hexDigits[c>>4])<<8 | '%'
 		}
+	}
+	return escapes
+}()
+
+func urlEncodedLength(s string) (length int) {
+	for _, c := range vec.Bytes(s) {
+		length += int(urlEscapes[c] >> 24)
+	}
+	return length
+}
+
+func urlEncode(dst []byte, s string) []byte {
+	for piece := range slices.Chunk(vec.Bytes(s), 128) {
+		end := len(dst)
+		dst = slices.Grow(dst, 3*len(piece)+1)
+		dst = dst[:cap(dst)]
+		for _, c := range piece {
+			binary.LittleEndian.PutUint32(dst[end:end+4], urlEscapes[c])
+			end += int(urlEscapes[c] >> 24)
+		}
+		dst = dst[:end]
 	}
 	return dst
 }
 
 func urlDecode(dst []byte, s string) ([]byte, error) {
-	nibble := func(digit byte) byte { return digit&0xf + digit>>6*9 }
-	for i := 0; i < len(s); i++ {
-		c := s[i]
+	dst, end := slices.Grow(dst, len(s))[:len(s)], 0
+	for i := 0; i < len(s); i, end = i+1, end+1 {
+		c := int(s[i])
 		switch c {
-		case '+':
-			c = ' '
 		case '%':
-			if !isEscape(s[i:]) {
+			if c, i = escaped(s, i), i+2; c < 0 {
 				return nil, usererr.Dataf("%s has a %% that two hexadecimal digits do not follow", fn.Quote(s))
 			}
-			c, i = nibble(s[i+1])<<4|nibble(s[i+2]), i+2
+		case '+':
+			c = ' '
 		}
-		dst = append(dst, c)
+		dst[end] = byte(c)
 	}
-	if utf8.Valid(dst) {
+	if dst = dst[:end]; utf8.Valid(dst) {
 		return dst, nil
 	}
 	return append(dst[:0], validText(string(dst), "\uFFFD")...), nil

@@ -89,7 +89,7 @@ func Build(row func(dst []byte, c *Call, i int) ([]byte, error)) Impl {
 				built, err := row(texts.free, c, i)
 				if err != nil {
 					err = c.Fail(i, err)
-				} else if out[i] = texts.keep(built); texts.used > maxUncheckedText {
+				} else if out[i] = texts.keep(built); texts.used > UncheckedBytes {
 					err = c.share.Raise(int64(texts.used))
 				}
 				if err != nil {
@@ -110,7 +110,7 @@ func Build1[A Value](f func(dst []byte, a A) []byte) Impl {
 			out := Results[string](c)
 			for i, a := range Arg[A](c, 0) {
 				if !c.IsNull(i) {
-					if out[i] = texts.keep(f(texts.free, a)); texts.used > maxUncheckedText {
+					if out[i] = texts.keep(f(texts.free, a)); texts.used > UncheckedBytes {
 						if err := c.share.Raise(int64(texts.used)); err != nil {
 							return err
 						}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/pulsq/pulsq/internal/usererr"
+	"github.com/pulsq/pulsq/internal/vec"
 )
 
 const (
@@ -26,6 +27,9 @@ type Allowance struct {
 
 // Begin starts on a batch. If that has several rows, passing the bound gives ErrTooManyRows.
 func (a *Allowance) Begin(rows int) { a.used, a.batch, a.divisible = 0, a.batch+1, rows > 1 }
+
+// Leave uses up all but so many bytes of what a batch of several rows may hold.
+func (a *Allowance) Leave(bytes int64) { a.used = maxDivisibleBytes - bytes }
 
 // Share is one call's part of an Allowance.
 type Share struct {
@@ -65,13 +69,57 @@ func (s *Share) Raise(bytes int64) error {
 	return nil
 }
 
-// Reserve is called before a result is made that may be far larger than the arguments.
+// Hold counts bytes that the call is about to build against what all calls may hold.
+func (c *Call) Hold(bytes int64) error { return c.share.Raise(c.share.held + bytes) }
+
+// HoldAtLeast is Hold for bytes that take the place of those held so far.
+func (c *Call) HoldAtLeast(bytes int64) error { return c.share.Raise(bytes) }
+
+// Reserve is Hold for one value that may be far larger than the arguments.
 func (c *Call) Reserve(count, bytesEach int64) error {
 	if bytesEach > 0 && count > MaxValueBytes/bytesEach {
-		return usererr.Dataf("the result would be larger than the limit of %d MiB for one value", MaxValueBytes>>20)
+		return TooLarge()
 	}
-	return c.share.Raise(c.share.held + count*bytesEach)
+	return c.Hold(count * bytesEach)
 }
 
-// maxUncheckedText is how much text a call may build before that counts, which keeps the accounting out of the usual case.
-const maxUncheckedText = 1 << 20
+// TooLarge returns the error for a value past MaxValueBytes.
+func TooLarge() error {
+	return usererr.Dataf("the result would be larger than the limit of %d MiB for one value", MaxValueBytes>>20)
+}
+
+// UncheckedBytes is how much a call may build before that counts, which keeps the accounting out of the usual case.
+const UncheckedBytes = 1 << 20
+
+// ElementBytes is what a value or an element counts for, besides its text.
+const ElementBytes = 16
+
+// Weight estimates the bytes in a copy of rows from up to to of v. Text that several of them share counts for each.
+func Weight(v *vec.Vector, from, to int) int64 {
+	total := int64(to-from) * ElementBytes
+	switch v.Layout {
+	case vec.Strs:
+		for _, s := range v.Strs[from:to] {
+			total += int64(len(s))
+		}
+	case vec.Lists:
+		from, to = int(v.Offsets[from]), int(v.Offsets[to])
+	default:
+	}
+	for _, child := range v.Children {
+		total += Weight(child, from, to)
+	}
+	return total
+}
+
+// CountElements returns the number of elements, at any depth, in rows from up to to of v.
+func CountElements(v *vec.Vector, from, to int) (total int) {
+	if v.Layout == vec.Lists {
+		from, to = int(v.Offsets[from]), int(v.Offsets[to])
+		total = to - from
+	}
+	for _, child := range v.Children {
+		total += CountElements(child, from, to)
+	}
+	return total
+}

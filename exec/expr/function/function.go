@@ -2,6 +2,7 @@
 package function
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/pulsq/pulsq/internal/clock"
@@ -23,6 +24,8 @@ type Env struct {
 	Clock     clock.Clock
 	// Allowance, if set, is shared by all that is compiled with this Env. Otherwise each call has its own.
 	Allowance *Allowance
+	// Folded, if set, adds up the bytes of the large constants that have been computed ahead of the rows.
+	Folded *atomic.Int64
 }
 
 // Now returns the value of now().
@@ -56,9 +59,8 @@ type Definition struct {
 
 // Overload is one signature of a function, with its implementation.
 type Overload struct {
-	// Signature is in the form that ParseSignature reads. Parsed, if set, takes its place.
-	Signature string
-	Parsed    *Signature
+	// Signature is a function so that the built-in ones are parsed only when they are used.
+	Signature func() Signature
 	// Result, if set, gives the result type in place of the signature, or refuses the arguments.
 	Result func(s *Site) (*types.Type, error)
 	Impl
@@ -111,12 +113,4 @@ type Call struct {
 	Lenient bool
 
 	share Share
-}
-
-// Shape returns the overload's signature.
-func (o *Overload) Shape() Signature {
-	if o.Parsed != nil {
-		return *o.Parsed
-	}
-	return ParseSignature(o.Signature)
 }

@@ -36,6 +36,14 @@ func (r *Runner) Run(n int, lenient bool, args ...*vec.Vector) (*vec.Vector, err
 	if err := r.kernel(c); err != nil {
 		return nil, err
 	}
+	if c.Out.Layout == vec.Lists {
+		const leastElementBytes = 8
+		if bytes := leastElementBytes * int64(CountElements(c.Out, 0, n)); bytes > UncheckedBytes {
+			if err := c.share.Raise(bytes); err != nil {
+				return nil, err
+			}
+		}
+	}
 	if len(c.Nulls) > 0 {
 		addNulls(c.Out, c.Nulls)
 	}

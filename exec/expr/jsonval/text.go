@@ -4,7 +4,6 @@
 package jsonval
 
 import (
-	"bytes"
 	"iter"
 	"math"
 	"slices"
@@ -151,31 +150,36 @@ func appendCanonical(dst []byte, text string, depth int) (_ []byte, err error) {
 		return appendNumber(dst, text), nil
 	case depth == MaxDepth:
 		return dst, usererr.Dataf("JSON is nested deeper than the limit of %d levels", MaxDepth)
+	case text[0] == '{':
+		return appendSortedObject(dst, text, depth)
 	}
-	isObject, members := text[0] == '{', make([]member, 0, 16)
-	for key, value := range Items(text) {
-		if isObject {
-			key = Unquote(key)
-		}
-		members = append(members, member{key, value})
-	}
-	if isObject {
-		slices.SortStableFunc(members, func(a, b member) int { return strings.Compare(a.key, b.key) })
-	}
-	dst = append(dst, text[0])
-	for i, m := range members {
-		if isObject {
-			if i+1 < len(members) && members[i+1].key == m.key {
-				continue
-			}
-			dst = append(AppendQuoted(dst, m.key), ':')
-		}
-		if dst, err = appendCanonical(dst, m.value, depth+1); err != nil {
+	dst = append(dst, '[')
+	for _, value := range Items(text) {
+		if dst, err = appendCanonical(dst, value, depth+1); err != nil {
 			return dst, err
 		}
 		dst = append(dst, ',')
 	}
-	return append(bytes.TrimSuffix(dst, []byte(",")), text[len(text)-1]), nil
+	return closeWith(dst, ']'), nil
+}
+
+func appendSortedObject(dst []byte, text string, depth int) (_ []byte, err error) {
+	members := make([]member, 0, 16)
+	for key, value := range Items(text) {
+		members = append(members, member{Unquote(key), value})
+	}
+	slices.SortStableFunc(members, func(a, b member) int { return strings.Compare(a.key, b.key) })
+	dst = append(dst, '{')
+	for i, m := range members {
+		if i+1 < len(members) && members[i+1].key == m.key {
+			continue
+		}
+		if dst, err = appendCanonical(append(AppendQuoted(dst, m.key), ':'), m.value, depth+1); err != nil {
+			return dst, err
+		}
+		dst = append(dst, ',')
+	}
+	return closeWith(dst, '}'), nil
 }
 
 func isFloat(value string) bool {

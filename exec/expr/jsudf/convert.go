@@ -156,7 +156,6 @@ func (r *runner) addPrimitive(out *vec.Vector, value goja.Value) bool {
 }
 
 func (r *runner) nestedFromScript(c *function.Call, out *vec.Vector, object *goja.Object) (err error) {
-	const elementBytes = 16
 	switch out.Type.Kind {
 	case types.KindRow:
 		for f := 0; f < len(out.Children) && err == nil; f++ {
@@ -178,7 +177,7 @@ func (r *runner) nestedFromScript(c *function.Call, out *vec.Vector, object *goj
 		return nil
 	default:
 		length := object.Get("length").ToInteger()
-		err = c.Reserve(length, elementBytes)
+		err = c.Reserve(length, function.ElementBytes)
 		for e := int64(0); e < length && err == nil; e++ {
 			err = r.fromScript(c, out.Children[0], object.Get(strconv.FormatInt(e, 10)))
 		}

@@ -40,7 +40,7 @@ type Function struct {
 
 // Define checks the body's syntax and returns the function, for expr.ResolveWith.
 func Define(f Function) (*function.Definition, error) {
-	signature := &function.Signature{Result: function.Pattern{Exact: f.Result}}
+	signature := function.Signature{Result: function.Pattern{Exact: f.Result}}
 	var names []string
 	for _, param := range f.Params {
 		names = append(names, param.Name)
@@ -58,7 +58,8 @@ func Define(f Function) (*function.Definition, error) {
 		return r.run
 	}}
 	definition := &function.Definition{
-		Name: f.Name, Description: "Defined in this session.", Overloads: []function.Overload{{Parsed: signature, Impl: impl}},
+		Name: f.Name, Description: "Defined in this session.",
+		Overloads: []function.Overload{{Signature: func() function.Signature { return signature }, Impl: impl}},
 	}
 	if f.NotDeterministic {
 		definition.Volatility = function.Random

@@ -2,6 +2,7 @@ package row
 
 import (
 	"github.com/pulsq/pulsq/exec/expr"
+	"github.com/pulsq/pulsq/exec/expr/function"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/internal/types"
@@ -38,7 +39,7 @@ func (u *unnest) Push(_ int, rows *vec.Batch) error {
 		}
 		elements := 0
 		for _, c := range u.node.Keep {
-			elements += expr.CountElements(rows.Cols[c], i, i+1)
+			elements += function.CountElements(rows.Cols[c], i, i+1)
 		}
 		for position := range longest {
 			u.add(rows, i, position)
