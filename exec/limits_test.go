@@ -20,6 +20,8 @@ func series(n int, form, separator string) string {
 
 func TestLimits(t *testing.T) {
 	const thousand = " FROM UNNEST(sequence(1, 1000)) t(n)"
+	const large = " FROM (SELECT rpad('x', 9000000 + n, 'y') AS s FROM (VALUES 1) t(n))"
+	const valueLimit, rowLimit = "the limit of 32 MiB", "the limit of 128 MiB"
 	chain := func(n int, selected string) string {
 		return "WITH c0 AS (SELECT 1 AS a), " + series(n, "c%[1]d AS (SELECT "+selected+" FROM c%[2]d)", ", ") + fmt.Sprint(" SELECT count(*) FROM c", n)
 	}
@@ -33,7 +35,22 @@ func TestLimits(t *testing.T) {
 		"lambdas": {
 			"SELECT " + series(40, "reduce(ARRAY[1.5], 0, (s%[1]d, x%[1]d) -> x%[1]d + ", "") + "1" + series(40, ", s -> s)", ""), "lambdas are too many",
 		},
-		"one row's results": {"SELECT transform(sequence(1, 100000), x -> sequence(1, 100000))", "the limit of 128 MiB"},
+		"doubling subqueries": {series(40, "SELECT 1, 2 WHERE (1, 2) IN (", "") + "SELECT 1, 2" + strings.Repeat(")", 40), "nested queries are written out"},
+		"a long chain":        {chain(999, "a + 1 AS a"), "1"},
+		"nested joins": {
+			"SELECT count(*) FROM (VALUES 1) t(a) WHERE " + series(40, "EXISTS (SELECT 1 FROM (VALUES 1) u%[1]d(a) WHERE u%[1]d.a = t.a AND ", "") + "true" + strings.Repeat(")", 40), "1",
+		},
+
+		"captured text":       {"SELECT transform(sequence(1, 100000), x -> s)" + large, rowLimit},
+		"constant text":       {"SELECT transform(sequence(1, 100000), x -> rpad('x', 9000000, 'y'))", rowLimit},
+		"repeated text":       {"SELECT concat(s" + strings.Repeat(", s", 1000) + ")" + large, valueLimit},
+		"repeated separators": {"SELECT concat_ws(s" + strings.Repeat(", 'a'", 1000) + ")" + large, valueLimit},
+		"repeated elements":   {"SELECT ARRAY[s" + strings.Repeat(", s", 1000) + "]" + large, rowLimit},
+		"many parts":          {"SELECT split(s, 'y')" + large, valueLimit},
+		"a long format":       {"SELECT date_format(now(), s)" + large, "the limit of 1 MiB"},
+		"a doubling state":    {"SELECT reduce(sequence(1, 99), ARRAY[s], (a, x) -> flatten(ARRAY[a, a]), a -> 1)" + large, rowLimit},
+		"many constants":      {"SELECT " + series(100, "rpad('%[1]d', 9000000, 'y')", ","), rowLimit},
+		"one row's results":   {"SELECT transform(sequence(1, 100000), x -> sequence(1, 100000))", rowLimit},
 
 		"large results in a projection": {"SELECT sum(length(rpad('x', 150000 + n, 'y')))" + thousand, "150500500"},
 		"large results in a filter":     {"SELECT count(*)" + thousand + " WHERE length(rpad('x', 150000 + n, 'y')) % 2 = 0", "500"},

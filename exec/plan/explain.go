@@ -13,12 +13,7 @@ import (
 // Explain describes a plan as an indented tree. What annotate, which may be nil, returns is added to a node's line.
 // A node with several consumers is numbered, and written out once. State that can grow for ever is listed last.
 func Explain(p *Plan, annotate func(Node) string) string {
-	consumers, numbers := map[Node]int{}, map[Node]int{}
-	Walk(p.Root, func(n Node) {
-		for _, input := range n.Inputs() {
-			consumers[input]++
-		}
-	})
+	consumers, numbers := Consumers(p.Root), map[Node]int{}
 	var out strings.Builder
 	var write func(n Node, indent string)
 	write = func(n Node, indent string) {

@@ -70,15 +70,10 @@ func (i Interval) IsClosed() bool { return i.Lower != math.MinInt64 && i.Upper !
 
 // Columns implements Node.
 func (n *Join) Columns() []Column {
-	switch {
-	case n.Out != nil:
+	if n.Out != nil {
 		return n.Out
-	case n.Kind == Semi || n.Kind == Anti:
-		return n.In[0].Columns()
-	case n.Kind == Mark:
-		return n.inputAnd([]Column{n.Marker})
 	}
-	return n.inputAnd(n.In[1].Columns())
+	return slices.Concat(slices.Collect(ColumnRuns(n))...)
 }
 
 // TemporalJoin pairs each row of In[0] with the version of a row of In[1] that was current at its time.

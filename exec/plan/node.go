@@ -5,6 +5,8 @@
 package plan
 
 import (
+	"iter"
+
 	"github.com/pulsq/pulsq/internal/types"
 )
 
@@ -82,6 +84,29 @@ func Types(n Node) []*types.Type {
 	return out
 }
 
+// ColumnRuns yields a node's columns in parts, without the copying that Columns does for a tree of unfinished joins.
+func ColumnRuns(n Node) iter.Seq[[]Column] {
+	return func(yield func([]Column) bool) { yieldColumns(n, yield) }
+}
+
+func yieldColumns(n Node, yield func([]Column) bool) bool {
+	switch n := n.(type) {
+	case *Filter:
+		return yieldColumns(n.In[0], yield)
+	case *Join:
+		switch {
+		case n.Out != nil:
+		case n.Kind == Semi || n.Kind == Anti:
+			return yieldColumns(n.In[0], yield)
+		case n.Kind == Mark:
+			return yieldColumns(n.In[0], yield) && yield([]Column{n.Marker})
+		default:
+			return yieldColumns(n.In[0], yield) && yieldColumns(n.In[1], yield)
+		}
+	}
+	return yield(n.Columns())
+}
+
 // Walk calls visit once on each node under root, inputs first.
 func Walk(root Node, visit func(Node)) {
 	seen := map[Node]bool{}
@@ -97,4 +122,15 @@ func Walk(root Node, visit func(Node)) {
 		visit(n)
 	}
 	walk(root)
+}
+
+// Consumers counts, for each node under root, the inputs that it is.
+func Consumers(root Node) map[Node]int {
+	consumers := map[Node]int{}
+	Walk(root, func(n Node) {
+		for _, input := range n.Inputs() {
+			consumers[input]++
+		}
+	})
+	return consumers
 }

@@ -109,17 +109,32 @@ func (c site) groupCall(name string, x *ast.Call) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, last := c.groups, expr.Expr(expr.Bool(true))
-	if operands := call.exprs(); len(operands) > 0 {
-		last = operands[len(operands)-1]
-	}
-	// No call before the first with this operand can be equal.
-	if from := g.lastOperands.Index(last); from >= 0 {
-		if at := slices.IndexFunc(g.calls[from:], call.equal); at >= 0 {
-			return rel.Read(g.calls[from+at].result), nil
-		}
-	}
-	g.lastOperands.Add(last)
-	g.calls = append(g.calls, call)
-	return rel.Read(call.result), nil
+	return rel.Read(c.groups.add(call, call.exprs()).result), nil
 }
+
+// callSet holds the different aggregate or window calls of one SELECT, in the order that they were written.
+type callSet[C interface {
+	equal(C) bool
+	resultID() int
+}] struct {
+	calls      []C
+	byOperands map[uint64][]C
+	// results has the columns that stand for them.
+	results rel.Set
+}
+
+// add returns the call in the set that equals the given one, which it adds if there is none.
+func (s *callSet[C]) add(call C, operands []expr.Expr) C {
+	key := expr.Hash(operands...)
+	if at := slices.IndexFunc(s.byOperands[key], call.equal); at >= 0 {
+		return s.byOperands[key][at]
+	}
+	if s.calls == nil {
+		s.byOperands, s.results = map[uint64][]C{}, rel.Set{}
+	}
+	s.calls, s.byOperands[key] = append(s.calls, call), append(s.byOperands[key], call)
+	s.results.Add(call.resultID())
+	return call
+}
+
+func (c *boundCall) resultID() int { return c.result.ID }

@@ -80,8 +80,9 @@ func Query(ctx context.Context, query *ast.Query, options Options) (*plan.Plan, 
 		result.Outputs = append(result.Outputs,
 			plan.Output{Name: name, Type: f.x.Type(), Spread: f.role == record, OnlyIfSet: f.role == failure, Members: f.members})
 	}
+	outputs := expr.ListOf(exprs)
 	for _, key := range r.order {
-		at := rel.IndexOf(exprs, rel.Read(b.Column(key.Column)))
+		at := outputs.Index(rel.Read(b.Column(key.Column)))
 		if at < 0 {
 			break
 		}

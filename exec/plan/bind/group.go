@@ -16,11 +16,9 @@ const maxGroupingSets = 2048
 type grouping struct {
 	// source sees the columns of FROM, and allows no aggregate.
 	source site
-	calls  []*boundCall
-	masks  []*groupingMask
-	keys   expr.List
-	// lastOperands has the last operand of each call, by which an equal call is found.
-	lastOperands expr.List
+	callSet[*boundCall]
+	masks []*groupingMask
+	keys  expr.List
 	// sets are the grouping sets, as ascending positions in keys.
 	sets [][]int
 }
@@ -150,7 +148,7 @@ func (c site) readGroups(k *block, source rel.Set, keys []plan.Column) (err erro
 			done[s] = true
 			s.mapExprs(rewrite)
 		}
-		if source[column.Index] && err == nil {
+		if source.Has(column.Index) && err == nil {
 			err = c.ungrouped(column)
 		}
 		return column
@@ -217,11 +215,16 @@ func (c site) groupingSets(by *ast.GroupBy, k *block) error {
 	return nil
 }
 
+// product returns each set of a followed by each of b. It may change the sets of a.
 func product(a, b [][]int) [][]int {
 	var out [][]int
 	for _, first := range a {
 		for _, second := range b {
-			out = append(out, slices.Concat(first, second))
+			own := first
+			if len(b) > 1 {
+				own = slices.Clone(first)
+			}
+			out = append(out, append(own, second...))
 		}
 	}
 	return out
@@ -270,15 +273,6 @@ func (c site) elementSets(element ast.Grouping, k *block) ([][]int, error) {
 
 // isComputedFromGroups reports whether x uses an aggregate, GROUPING or a window function.
 func (k *block) isComputedFromGroups(x expr.Expr) bool {
-	results := rel.Set{}
-	for _, call := range k.groups.calls {
-		results.Add(call.result.ID)
-	}
-	for _, mask := range k.groups.masks {
-		results.Add(mask.result.ID)
-	}
-	for _, call := range k.windows.calls {
-		results.Add(call.result.ID)
-	}
-	return results.Touches(x)
+	masks := rel.SetOf(rel.Map(k.groups.masks, func(mask *groupingMask) int { return mask.result.ID })...)
+	return k.groups.results.Touches(x) || k.windows.results.Touches(x) || masks.Touches(x)
 }

@@ -17,7 +17,7 @@ import (
 // windowing is the window functions of one SELECT.
 type windowing struct {
 	named []ast.NamedWindow
-	calls []*overCall
+	callSet[*overCall]
 }
 
 type overCall struct {
@@ -78,11 +78,8 @@ func (c site) overCall(name string, x *ast.Call) (expr.Expr, error) {
 			return nil, err
 		}
 	}
-	if at := slices.IndexFunc(c.windows.calls, call.equal); at >= 0 {
-		return rel.Read(c.windows.calls[at].result), nil
-	}
-	c.windows.calls = append(c.windows.calls, call)
-	return rel.Read(call.result), nil
+	operands := slices.Concat(call.exprs(), call.partition, sortExprs(call.sorting), call.start.operands, call.end.operands)
+	return rel.Read(c.windows.add(call, operands).result), nil
 }
 
 func (c site) checkOver(name string, x *ast.Call) error {
@@ -228,7 +225,7 @@ func (b *binder) applyWindows(n plan.Node, w *windowing) (plan.Node, error) {
 		})
 		operands := slices.Concat(first.partition, sortExprs(first.sorting))
 		for _, call := range calls {
-			operands = slices.Concat(operands, call.exprs(), call.start.operands, call.end.operands)
+			operands = append(operands, slices.Concat(call.exprs(), call.start.operands, call.end.operands)...)
 		}
 		input, columns, err := b.compute(n, operands...)
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 func (b *binder) query(q *ast.Query, outer *scope) (*relation, error) {
-	if err := b.ctx.Err(); err != nil {
+	if err := cmp.Or(b.ctx.Err(), b.CheckSize()); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(b.checkListed(q, "WITH", len(q.With), maxNamed), b.checkListed(q, "ORDER BY", len(q.OrderBy), maxListed)); err != nil {

@@ -90,7 +90,27 @@ type scope struct {
 	fields   []field
 	with     *namedQuery
 	resolver Resolver
+	// byName holds the fields by foldedName, once there have been enough searches to pay for that.
+	byName   map[string][]field
+	searches int
 }
+
+// fieldsLike returns, in order, at least the fields that have a name in any letter case.
+func (s *scope) fieldsLike(name string) []field {
+	const fewSearches = 16
+	if s.searches++; s.searches <= fewSearches {
+		return s.fields
+	}
+	if s.byName == nil {
+		s.byName = map[string][]field{}
+		for _, f := range s.fields {
+			s.byName[foldedName(f.name)] = append(s.byName[foldedName(f.name)], f)
+		}
+	}
+	return s.byName[foldedName(name)]
+}
+
+func foldedName(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 
 func (s *scope) nest(fields []field) *scope {
 	return &scope{parent: s, fields: fields, with: s.with, resolver: s.resolver}
@@ -137,7 +157,7 @@ const maxTableParts = 3
 func (c site) find(path ast.Name) (field, ast.Name, error) {
 	for s := c.scope; s != nil; s = s.parent {
 		for parts := min(len(path)-1, maxTableParts); parts >= 0; parts-- {
-			matches := named(s.fields, path[:parts], path[parts])
+			matches := named(s.fieldsLike(path[parts].Text), path[:parts], path[parts])
 			if len(matches) == 0 {
 				continue
 			}

@@ -207,25 +207,13 @@ func (b *binder) project(n plan.Node, k *block, distinct bool, orderBy []ast.Sor
 			fields[i].x, rest = rel.Read(rest[0]), rest[1:]
 		}
 	}
-	order := mapSortTerms(k.order, func(x expr.Expr) expr.Expr {
-		return expr.Rewrite(x, func(x expr.Expr) expr.Expr {
-			// An alias is the very expression of its output, which matters if that is random.
-			at := slices.Index(exprs, x)
-			if at < 0 {
-				at = rel.IndexOf(exprs, x)
-			}
-			if _, constant := x.(*expr.Constant); at < 0 || constant {
-				return nil
-			}
-			return rel.Read(columns[at])
-		})
-	})
+	order := readOutputs(k.order, exprs, columns)
 	if distinct {
 		available := rel.Produced(n)
 		n = distinctRows(n, columns)
 		kept := rel.Produced(n)
 		for i, term := range order {
-			if slices.ContainsFunc(expr.Columns(term.x), func(id int) bool { return available[id] && !kept[id] || b.subqueries[id] != nil }) {
+			if slices.ContainsFunc(expr.Columns(term.x), func(id int) bool { return available.Has(id) && !kept.Has(id) || b.subqueries[id] != nil }) {
 				return nil, b.errorf(orderBy[i].X, "with SELECT DISTINCT, what ORDER BY uses must be in the select list")
 			}
 		}
@@ -237,10 +225,34 @@ func (b *binder) project(n plan.Node, k *block, distinct bool, orderBy []ast.Sor
 	return &relation{node: rel.Pick(n, unique(slices.Concat(columns, keys))), fields: fields, order: sortKeys(order, keys)}, nil
 }
 
+// readOutputs makes an ordering read the columns that hold exprs, wherever it has one of those.
+func readOutputs(order []sortTerm, exprs []expr.Expr, columns []plan.Column) []sortTerm {
+	if len(order) == 0 {
+		return nil
+	}
+	// An alias is the very expression of its output, which matters if that is random.
+	aliased, outputs := map[expr.Expr]int{}, expr.ListOf(exprs)
+	for at, x := range slices.Backward(exprs) {
+		aliased[x] = at
+	}
+	return mapSortTerms(order, func(x expr.Expr) expr.Expr {
+		return expr.Rewrite(x, func(x expr.Expr) expr.Expr {
+			at, isAlias := aliased[x]
+			if !isAlias {
+				at = outputs.Index(x)
+			}
+			if at < 0 || rel.IsConstant(x) {
+				return nil
+			}
+			return rel.Read(columns[at])
+		})
+	})
+}
+
 func unique(columns []plan.Column) []plan.Column {
 	seen := rel.Set{}
 	return slices.DeleteFunc(slices.Clone(columns), func(c plan.Column) bool {
-		repeated := seen[c.ID]
+		repeated := seen.Has(c.ID)
 		seen.Add(c.ID)
 		return repeated
 	})

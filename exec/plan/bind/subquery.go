@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pulsq/pulsq/exec/aggregate"
@@ -102,7 +103,7 @@ func (c site) nested(query *ast.Query) (plan.Node, []expr.Expr, error) {
 		return nil, nil, c.errorf(query, "%s has more than %d subqueries", c.clause, maxSteps)
 	}
 	r, err := c.query(query, c.scope)
-	if err != nil {
+	if err = cmp.Or(err, c.CheckSize()); err != nil {
 		return nil, nil, err
 	}
 	return r.node, valuesOf(only(r.fields, shown)), nil

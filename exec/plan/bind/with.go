@@ -106,10 +106,12 @@ func (b *binder) recursive(cte ast.CTE, outer *scope) (*relation, error) {
 		return nil, err
 	}
 	// The first try finds the types that fit both parts.
+	before := b.Count()
 	_, step, err := b.recursiveStep(cte.Name, union.Right, anchor, typesOf(only(anchor.fields, shown)), outer)
 	if err != nil {
 		return nil, err
 	}
+	b.Discard(before)
 	common, err := b.commonTypes(union, []*relation{anchor, step})
 	if err != nil {
 		return nil, err

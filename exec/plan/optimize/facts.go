@@ -25,8 +25,17 @@ const mostKeys = 16
 // through returns the facts about columns that are computed by exprs.
 func (f facts) through(exprs []expr.Expr, env *expr.Env) facts {
 	out := facts{times: carry(f.times, exprs, env), ends: carry(f.ends, exprs, env), summary: f.summary, closed: f.closed}
+	if len(f.keys) == 0 {
+		return out
+	}
+	places := make(map[int]int, len(exprs)) // from 1
+	for at, x := range slices.Backward(exprs) {
+		if column, ok := x.(*expr.Column); ok {
+			places[column.Index] = at + 1
+		}
+	}
 	for _, key := range f.keys {
-		moved := rel.Map(key, func(column int) int { return rel.IndexOf(exprs, &expr.Column{Index: column}) })
+		moved := rel.Map(key, func(column int) int { return places[column] - 1 })
 		if !slices.Contains(moved, -1) {
 			out.keys = append(out.keys, moved)
 		}

@@ -18,9 +18,10 @@ type cluster struct {
 	// classes are sets of expressions that must be equal, and links are the other terms that need several leaves.
 	classes []*class
 	links   []link
-	// group gives for each leaf the first leaf that it has been joined to, under which parts holds their join.
+	// group gives for each leaf the first leaf that it has been joined to, under which parts holds their join, and rows its size.
 	group []int
 	parts map[int]plan.Node
+	rows  []float64
 }
 
 type class struct {
@@ -50,7 +51,8 @@ func (o *optimizer) orderJoins(n *plan.Join, above []expr.Expr) plan.Node {
 	live := false
 	for i, leaf := range c.leaves {
 		c.leaves[i] = o.push(leaf, local[i])
-		c.group, c.parts[i], live = append(c.group, i), c.leaves[i], live || rel.IsLive(c.leaves[i])
+		c.group, c.parts[i], live = append(c.group, i), c.leaves[i], live || c.isLive(c.leaves[i])
+		c.rows = append(c.rows, c.size(c.leaves[i]).rows)
 	}
 	for _, class := range c.classes {
 		class.values = slices.Min(rel.Map(class.members, func(m member) float64 { return o.size(c.leaves[m.leaf]).table }))
@@ -90,6 +92,8 @@ func (c *cluster) leavesOf(x expr.Expr) []int {
 
 // distribute sorts terms into classes, links, those for each leaf, and those for the top of the cluster.
 func (c *cluster) distribute(terms []expr.Expr) (local [][]expr.Expr, top []expr.Expr) {
+	// A leaf with so many terms is given none of the others'.
+	const mostRestated = 64
 	local = make([][]expr.Expr, len(c.leaves))
 	for _, term := range terms {
 		switch leaves := c.leavesOf(term); {
@@ -111,9 +115,9 @@ func (c *cluster) distribute(terms []expr.Expr) (local [][]expr.Expr, top []expr
 	for _, class := range c.classes {
 		for i, from := range class.members {
 			for j, to := range class.members {
-				if from.leaf != to.leaf {
+				if from.leaf != to.leaf && len(local[to.leaf]) < mostRestated {
 					local[to.leaf] = addTerms(local[to.leaf], restate(local[from.leaf], from.x, to.x)...)
-				} else if i < j {
+				} else if from.leaf == to.leaf && i < j {
 					local[to.leaf] = addTerms(local[to.leaf], rel.Op(expr.OpEq, from.x, to.x))
 				}
 			}
@@ -151,20 +155,20 @@ func (c *cluster) classOf(m member) *class {
 }
 
 func (c *cluster) groupsOf(leaves []int) []int {
-	return rel.SetOf(rel.Map(leaves, func(leaf int) int { return c.group[leaf] })...).Sorted()
+	groups := rel.Map(leaves, func(leaf int) int { return c.group[leaf] })
+	slices.Sort(groups)
+	return slices.Compact(groups)
 }
 
-// connections gives, for each pair of groups that some term connects, how many values their most telling equality
-// has. It is 1 where there is no equality.
-func (c *cluster) connections() map[[2]int]float64 {
+// eachConnection visits the pairs of groups that a term connects, with how many values it has if it is an equality, or else 1.
+func (c *cluster) eachConnection(visit func(pair [2]int, values float64)) {
 	// Hundreds of tables joined on one value are too many to weigh every pair at every step.
 	const mostPartners = 16
-	found := map[[2]int]float64{}
 	for _, class := range c.classes {
 		groups := c.groupsOf(rel.Map(class.members, func(m member) int { return m.leaf }))
 		for i, a := range groups {
 			for _, b := range groups[i+1 : min(i+1+mostPartners, len(groups))] {
-				found[[2]int{a, b}] = max(found[[2]int{a, b}], class.values, 1)
+				visit([2]int{a, b}, max(class.values, 1))
 			}
 		}
 	}
@@ -174,30 +178,37 @@ func (c *cluster) connections() map[[2]int]float64 {
 			continue
 		}
 		values, a, b := 1.0, c.parts[groups[0]], c.parts[groups[1]]
-		if _, ok := keyPair(l.term, [2]rel.Set{rel.Produced(a), rel.Produced(b)}); ok {
-			values = max(min(c.size(a).table, c.size(b).table), 1)
+		if rel.IsEquality(l.term) {
+			if _, ok := keyPair(l.term, [2]rel.Set{rel.Produced(a), rel.Produced(b)}); ok {
+				values = max(min(c.size(a).table, c.size(b).table), 1)
+			}
 		}
-		found[[2]int(groups)] = max(found[[2]int(groups)], values)
+		visit([2]int(groups), values)
 	}
-	return found
 }
 
 // choose returns the two groups to join next, and the rows expected. It takes the connected pair with the smallest
 // result. Streams have no size, so they are joined in the order written, as far as that needs no cross product.
-func (c *cluster) choose(live bool) (pair [2]int, rows float64) {
-	connected := c.connections()
-	result := func(pair [2]int) float64 {
-		return c.size(c.parts[pair[0]]).rows * c.size(c.parts[pair[1]]).rows / max(connected[pair], 1)
+func (c *cluster) choose(live bool) (best [2]int, rows float64) {
+	connected := false
+	c.eachConnection(func(pair [2]int, values float64) {
+		result := c.rows[pair[0]] * c.rows[pair[1]] / values
+		first, second := cmp.Compare(result, rows), slices.Compare(pair[:], best[:])
+		if live {
+			first, second = second, first
+		}
+		if !connected || cmp.Or(first, second) < 0 {
+			connected, best, rows = true, pair, result
+		}
+	})
+	if connected {
+		return best, rows
 	}
-	pairs := slices.SortedFunc(maps.Keys(connected), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
 	groups := slices.Sorted(maps.Keys(c.parts))
-	if !live && len(pairs) > 0 {
-		pairs[0] = slices.MinFunc(pairs, func(a, b [2]int) int { return cmp.Compare(result(a), result(b)) })
-	} else if !live {
-		slices.SortStableFunc(groups, func(a, b int) int { return cmp.Compare(c.size(c.parts[a]).rows, c.size(c.parts[b]).rows) })
+	if !live {
+		slices.SortStableFunc(groups, func(a, b int) int { return cmp.Compare(c.rows[a], c.rows[b]) })
 	}
-	pair = append(pairs, [2]int{min(groups[0], groups[1]), max(groups[0], groups[1])})[0]
-	return pair, result(pair)
+	return [2]int{min(groups[0], groups[1]), max(groups[0], groups[1])}, c.rows[groups[0]] * c.rows[groups[1]]
 }
 
 func (c *cluster) join(pair [2]int, rows float64) {
@@ -214,17 +225,19 @@ func (c *cluster) join(pair [2]int, rows float64) {
 			c.group[leaf] = pair[0]
 		}
 	}
-	var ready []link
-	ready, c.links = rel.Split(c.links, func(l link) bool { return len(c.groupsOf(l.leaves)) == 1 })
-	for _, l := range ready {
-		terms = append(terms, l.term)
-	}
+	c.links = slices.DeleteFunc(c.links, func(l link) bool {
+		ready := !slices.ContainsFunc(l.leaves, func(leaf int) bool { return c.group[leaf] != pair[0] })
+		if ready {
+			terms = append(terms, l.term)
+		}
+		return ready
+	})
 	probe, build := c.parts[pair[0]], c.parts[pair[1]]
-	if !rel.IsLive(probe) && (rel.IsLive(build) || c.size(probe).rows < c.size(build).rows) {
+	if !c.isLive(probe) && (c.isLive(build) || c.size(probe).rows < c.size(build).rows) {
 		probe, build = build, probe
 	}
 	joined := rel.Join(plan.Inner, probe, build, terms...)
 	c.sizes[joined] = size{rows: max(rows, 1), table: max(c.size(probe).table, c.size(build).table)}
-	c.parts[pair[0]] = joined
+	c.parts[pair[0]], c.rows[pair[0]] = joined, max(rows, 1)
 	delete(c.parts, pair[1])
 }

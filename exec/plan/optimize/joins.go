@@ -39,7 +39,7 @@ func (o *optimizer) pushJoin(n *plan.Join, terms []expr.Expr) plan.Node {
 		toLeft, stay = keyTerms(terms, left.Sorted())
 	}
 	n.In[0] = o.push(n.In[0], toLeft)
-	if n.Kind == plan.Left && !rel.IsLive(n) && 2*o.size(n.In[0]).rows < o.size(n.In[1]).rows {
+	if n.Kind == plan.Left && !o.isLive(n) && 2*o.size(n.In[0]).rows < o.size(n.In[1]).rows {
 		n.Kind, n.In = plan.Right, []plan.Node{n.In[1], n.In[0]}
 	}
 	return rel.Filter(n, stay...)
@@ -128,11 +128,11 @@ func restate(terms []expr.Expr, from, to expr.Expr) []expr.Expr {
 // sinkSemi moves a selective Semi join from above inner joins to the one table that it is about. It returns the new
 // top of the tree, or nil if it changed nothing.
 func (o *optimizer) sinkSemi(n *plan.Join) plan.Node {
-	if n.Kind != plan.Semi || n.Residual == nil || isRisky(n.Residual) || expr.IsRandom(n.Residual) || rel.IsLive(n) {
+	if n.Kind != plan.Semi || n.Residual == nil || isRisky(n.Residual) || expr.IsRandom(n.Residual) || o.isLive(n) {
 		return nil
 	}
 	right := rel.Produced(n.In[1])
-	needs := slices.DeleteFunc(expr.Columns(n.Residual), func(id int) bool { return right[id] })
+	needs := slices.DeleteFunc(expr.Columns(n.Residual), right.Has)
 	top, joined := n.In[0], false
 	slot := &top
 	for isInnerStep(*slot) {
@@ -203,7 +203,7 @@ func (o *optimizer) pickKeys(n *plan.Join) {
 // keyPair returns the operands of an equality between the two sides, left first and of one type.
 func keyPair(term expr.Expr, sides [2]rel.Set) (pair [2]expr.Expr, ok bool) {
 	call, _ := term.(*expr.Call)
-	if call == nil || call.Name != expr.OpEq && call.Name != expr.OpNotDistinct || !expr.IsDeterministic(call) {
+	if !rel.IsEquality(term) || !expr.IsDeterministic(call) {
 		return pair, false
 	}
 	if pair = [2]expr.Expr(call.Args); sides[1].Touches(pair[0]) {

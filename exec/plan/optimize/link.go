@@ -186,8 +186,12 @@ func (o *optimizer) assignPositions(root plan.Node) {
 
 // markRight tells the right columns of a join from the left ones that have the same names.
 func markRight(columns []plan.Column, width int) {
+	left := make(map[string]bool, width)
+	for _, column := range columns[:width] {
+		left[column.Name] = true
+	}
 	for i, column := range columns[width:] {
-		if slices.ContainsFunc(columns[:width], func(left plan.Column) bool { return left.Name == column.Name }) {
+		if left[column.Name] {
 			columns[width+i].Name = "right." + column.Name
 		}
 	}

@@ -5,8 +5,6 @@
 package optimize
 
 import (
-	"slices"
-
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/plan"
@@ -36,8 +34,10 @@ func Finish(p *plan.Plan, b *rel.Builder, settings *settings.Settings, env *expr
 		pushed: map[plan.Node]bool{}, sizes: map[plan.Node]size{}, demands: map[plan.Node]demand{},
 	}
 	o.env.Following = rel.IsLive(p.Root)
-	query := &rel.Shared{Columns: p.Root.Columns(), Root: o.inline(p.Root)}
-	o.collect(query)
+	query := &rel.Shared{Columns: p.Root.Columns(), Root: p.Root}
+	if err := o.inline(query); err != nil {
+		return err
+	}
 	for _, tree := range o.trees {
 		tree.Root = o.push(tree.Root, nil)
 	}
@@ -70,62 +70,8 @@ func Finish(p *plan.Plan, b *rel.Builder, settings *settings.Settings, env *expr
 	return nil
 }
 
-func (o *optimizer) collect(tree *rel.Shared) {
-	plan.Walk(tree.Root, func(n plan.Node) {
-		if use, ok := n.(*rel.Use); ok && !slices.Contains(o.trees, use.Shared) {
-			o.collect(use.Shared)
-		}
-	})
-	o.trees = append(o.trees, tree)
-}
-
-// inline writes out each shared tree that is used once, or that gains more from its users' filters than from sharing.
-func (o *optimizer) inline(root plan.Node) plan.Node {
-	uses := map[*rel.Shared]int{}
-	rel.Contains(root, func(n plan.Node) bool {
-		if use, ok := n.(*rel.Use); ok {
-			uses[use.Shared]++
-		}
-		return false
-	})
-	done := map[*rel.Shared]bool{}
-	var rewrite func(n plan.Node, always bool) plan.Node
-	rewrite = func(n plan.Node, always bool) plan.Node {
-		switch n := n.(type) {
-		case *plan.Recursive:
-			n.In = []plan.Node{rewrite(n.In[0], always), rewrite(n.In[1], true)}
-			return n
-		case *rel.Use:
-			tree := n.Shared
-			if !done[tree] {
-				done[tree], tree.Root = true, rewrite(tree.Root, false)
-			}
-			if always {
-				return rewrite(o.Inline(n), true)
-			}
-			if uses[tree] == 1 || !tree.Pinned && isCheap(tree.Root) {
-				return o.Inline(n)
-			}
-			return n
-		}
-		return rel.MapInputs(n, func(input plan.Node) plan.Node { return rewrite(input, always) })
-	}
-	return rewrite(root, false)
-}
-
-// isCheap reports whether a tree is small, keeps no state, and gives the same rows each time.
-func isCheap(root plan.Node) bool {
-	const mostNodes = 40
-	nodes := 0
-	return !rel.Contains(root, func(n plan.Node) bool {
-		switch n.(type) {
-		case *plan.Scan, *plan.Values, *plan.Filter, *plan.Project, *plan.Union, *plan.Window:
-			nodes++
-			return nodes > mostNodes || slices.ContainsFunc(rel.Exprs(n), expr.IsRandom)
-		}
-		return true
-	})
-}
+// isLive is rel.IsLive, which need not search the trees of a snapshot.
+func (o *optimizer) isLive(n plan.Node) bool { return o.env.Following && rel.IsLive(n) }
 
 // rewriteGraph replaces each node of a graph, inputs first and once each, by what f makes of it.
 func rewriteGraph(root plan.Node, f func(plan.Node) plan.Node) plan.Node {

@@ -41,7 +41,7 @@ func (o *optimizer) prune(last bool) {
 func alongside[T any](items []T, columns []plan.Column, wanted rel.Set) []T {
 	out := []T{}
 	for i, item := range items {
-		if wanted[columns[i].ID] {
+		if wanted.Has(columns[i].ID) {
 			out = append(out, item)
 		}
 	}
@@ -74,7 +74,7 @@ func (p *pruner) keep(n plan.Node, wanted rel.Set) plan.Node {
 	}
 	needed := rel.SetOf(rel.Uses(n)...)
 	if match, ok := n.(*plan.Match); passesOn || ok && match.AllRows {
-		maps.Copy(needed, wanted)
+		needed.AddAll(wanted)
 	}
 	rel.MapInputs(n, func(input plan.Node) plan.Node { return p.keepFor(n, input, needed) })
 	p.settle(n, wanted)
@@ -83,14 +83,13 @@ func (p *pruner) keep(n plan.Node, wanted rel.Set) plan.Node {
 
 // keepFor prunes an input. A node that stores or copies whole rows gets no column that it does not need.
 func (p *pruner) keepFor(n, input plan.Node, needed rel.Set) plan.Node {
-	columns := input.Columns()
-	own := rel.SetOf(rel.IDs(alongside(columns, columns, needed))...)
+	own := rel.Produced(input).Intersection(needed)
 	input = p.keep(input, own)
 	switch n.(type) {
 	case *plan.Project, *plan.Filter, *plan.Limit, *plan.Aggregate, *plan.WindowAggregate, *plan.Unnest:
 		return input
 	case *plan.Join:
-		if len(input.Columns()) == len(own) {
+		if maps.Equal(rel.Produced(input), own) {
 			return input
 		}
 	}
@@ -129,12 +128,12 @@ func dropResults(n plan.Node, wanted rel.Set) (bypass bool) {
 		n.Added = alongside(n.Added, n.Added, wanted)
 	case *plan.Join:
 		n.Out = nil
-		return n.Kind == plan.Mark && !wanted[n.Marker.ID]
+		return n.Kind == plan.Mark && !wanted.Has(n.Marker.ID)
 	case *plan.Unnest:
 		n.Out = nil
 	case *plan.LookupJoin:
 		needed := rel.SetOf(rel.Uses(n)...)
-		maps.Copy(needed, wanted)
+		needed.AddAll(wanted)
 		n.Fields, n.Added = alongside(n.Fields, n.Added, needed), alongside(n.Added, n.Added, needed)
 	}
 	return false
@@ -168,7 +167,7 @@ func (p *pruner) settle(n plan.Node, wanted rel.Set) {
 
 func (p *pruner) scan(n *plan.Scan, wanted rel.Set) {
 	needed := rel.SetOf(rel.Refs(n)...)
-	maps.Copy(needed, wanted)
+	needed.AddAll(wanted)
 	for i, field := range n.Fields {
 		if p.whole[n.Table] && n.Table.Columns[field.Column].Name == catalog.ColUnlisted {
 			needed.Add(n.Out[i].ID)

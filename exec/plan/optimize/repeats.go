@@ -11,12 +11,7 @@ import (
 
 // mergeProjects joins stacked projections where that computes nothing twice, and drops those that change nothing.
 func mergeProjects(root plan.Node) plan.Node {
-	consumers := map[plan.Node]int{}
-	plan.Walk(root, func(n plan.Node) {
-		for _, input := range n.Inputs() {
-			consumers[input]++
-		}
-	})
+	consumers := plan.Consumers(root)
 	return rewriteGraph(root, func(n plan.Node) plan.Node {
 		upper, ok := n.(*plan.Project)
 		if !ok {
@@ -71,15 +66,25 @@ func shareRepeats(root plan.Node) plan.Node {
 	if rel.Contains(root, rel.Is[*plan.Recursive]) {
 		return root
 	}
-	var seen []plan.Node
+	// Nodes that give the same rows have the same hash.
+	hashes, seen := map[plan.Node]uint64{}, map[uint64][]plan.Node{}
 	return rewriteGraph(root, func(n plan.Node) plan.Node {
+		const multiplier = 0x9e3779b97f4a7c15
+		hash := expr.Hash(rel.Exprs(n)...)
+		for _, ref := range rel.Refs(n) {
+			hash = (hash + 1 + uint64(ref)) * multiplier
+		}
+		for _, input := range n.Inputs() {
+			hash = (hash + 1 + hashes[input]) * multiplier
+		}
+		hashes[n] = hash
 		if !rel.Is[*plan.Aggregate](n) && !rel.Is[*plan.WindowAggregate](n) && !rel.Is[*plan.Latest](n) {
 			return n
 		}
-		if at := slices.IndexFunc(seen, func(other plan.Node) bool { return sameRows(n, other) }); at >= 0 {
-			return seen[at]
+		if at := slices.IndexFunc(seen[hash], func(other plan.Node) bool { return sameRows(n, other) }); at >= 0 {
+			return seen[hash][at]
 		}
-		seen = append(seen, n)
+		seen[hash] = append(seen[hash], n)
 		return n
 	})
 }
@@ -184,19 +189,9 @@ func repeated(exprs []expr.Expr) (repeats expr.List) {
 
 // walkCertain is expr.Walk over the parts that every row evaluates, and whose errors nothing catches.
 func walkCertain(x expr.Expr, visit func(expr.Expr) bool) {
-	if _, lambda := x.(*expr.Lambda); lambda || !visit(x) {
-		return
-	}
-	parts := expr.Children(x)
-	if call, ok := x.(*expr.Call); ok {
-		switch call.Name {
-		case expr.OpTry:
-			return
-		case expr.OpCase, expr.OpAnd, expr.OpOr, expr.OpCoalesce, expr.OpIn:
-			parts = parts[:1]
+	if visit(x) {
+		for _, part := range expr.AlwaysEvaluated(x) {
+			walkCertain(part, visit)
 		}
-	}
-	for _, part := range parts {
-		walkCertain(part, visit)
 	}
 }

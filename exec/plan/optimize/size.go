@@ -25,13 +25,13 @@ func (o *optimizer) size(n plan.Node) size {
 		return known
 	}
 	whole := func(rows float64) size { return size{rows, rows} }
-	var s size
+	var s, last size
 	for _, input := range n.Inputs() {
-		own := o.size(input)
+		last = o.size(input)
 		if rel.Is[*plan.Union](n) {
-			s = size{s.rows + own.rows, s.table + own.table}
+			s = size{s.rows + last.rows, s.table + last.table}
 		} else if s == (size{}) {
-			s = own
+			s = last
 		}
 	}
 	switch n := n.(type) {
@@ -60,7 +60,7 @@ func (o *optimizer) size(n plan.Node) size {
 	case *plan.Unnest:
 		return size{s.rows * rowsPerList, s.table * rowsPerList}
 	case *plan.Join:
-		return joinSize(n.Kind, s, o.size(n.In[1]))
+		return joinSize(n.Kind, s, last)
 	}
 	return s
 }

@@ -59,7 +59,7 @@ func (o *optimizer) fuseWindow(group *plan.Aggregate) plan.Node {
 		return nil
 	}
 	bounds := rel.SetOf(rel.IDs(window.Added)...)
-	keys := slices.DeleteFunc(slices.Clone(group.Keys), func(id int) bool { return bounds[id] })
+	keys := slices.DeleteFunc(slices.Clone(group.Keys), bounds.Has)
 	if !groupsByWindow(group, window) || !rel.SetOf(rel.Refs(&plan.Aggregate{Calls: group.Calls})...).Disjoint(bounds) {
 		return nil
 	}
@@ -93,6 +93,6 @@ func (o *optimizer) fuseWindow(group *plan.Aggregate) plan.Node {
 // groupsByWindow reports whether an aggregate's keys tell every window from every other.
 func groupsByWindow(group *plan.Aggregate, window *plan.Window) bool {
 	keys := rel.SetOf(group.Keys...)
-	start, end := keys[window.Added[0].ID], keys[window.Added[1].ID] || keys[window.Added[2].ID]
+	start, end := keys.Has(window.Added[0].ID), keys.Has(window.Added[1].ID) || keys.Has(window.Added[2].ID)
 	return (end || start && window.Windows.Kind != plan.Cumulate) && keys.HasAll(window.Windows.Partition)
 }

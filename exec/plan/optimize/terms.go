@@ -151,7 +151,7 @@ func rejectsNulls(term expr.Expr, columns rel.Set) bool {
 func becomesNull(x expr.Expr, columns rel.Set) bool {
 	switch x := x.(type) {
 	case *expr.Column:
-		return columns[x.Index]
+		return columns.Has(x.Index)
 	case *expr.Field:
 		return becomesNull(x.X, columns)
 	case *expr.Call:

@@ -19,6 +19,8 @@ import (
 type Builder struct {
 	env     *expr.Env
 	columns []plan.Column
+	// repeated counts the columns of the parts that were copied or planned again.
+	repeated int
 }
 
 // NewBuilder returns the Builder for a statement.
@@ -39,6 +41,19 @@ func (b *Builder) Rename(id int, name string) { b.columns[id].Name = name }
 
 // Count returns how many columns have been made, which measures the size of a statement.
 func (b *Builder) Count() int { return len(b.columns) }
+
+// Discard notes that the columns made since Count gave a number belong to a part that will be planned again.
+func (b *Builder) Discard(since int) { b.repeated += b.Count() - since }
+
+// CheckSize refuses a statement whose parts have multiplied, as some do at each level when they are nested.
+func (b *Builder) CheckSize() error {
+	const mostRepeated = 500_000
+	if b.repeated <= mostRepeated {
+		return nil
+	}
+	return usererr.Invalidf(usererr.Span{}, "the statement is too large once its nested queries are written out").
+		WithHint("nest fewer recursive queries, correlated WITH queries, or comparisons of rows with IN")
+}
 
 // Fresh returns new columns with the names and types of the given ones.
 func (b *Builder) Fresh(like []plan.Column) []plan.Column {
@@ -120,7 +135,7 @@ func (b *Builder) Extend(n plan.Node, exprs ...expr.Expr) (plan.Node, []plan.Col
 	var computed expr.List
 	var added []plan.Column
 	for i, x := range exprs {
-		if column, ok := x.(*expr.Column); ok && have[column.Index] {
+		if column, ok := x.(*expr.Column); ok && have.Has(column.Index) {
 			out[i] = b.Column(column.Index)
 			continue
 		}
@@ -171,7 +186,7 @@ func AddKeys(group *plan.Aggregate, columns []plan.Column) {
 	var added []plan.Column
 	keys := SetOf(group.Keys...)
 	for _, c := range columns {
-		if !keys[c.ID] {
+		if !keys.Has(c.ID) {
 			keys.Add(c.ID)
 			added = append(added, c)
 		}

@@ -22,6 +22,11 @@ func Comparison(x expr.Expr, isLeft func(expr.Expr) bool) (left expr.Expr, op st
 // IsOrdering reports whether op is one of Comparison's.
 func IsOrdering(op string) bool { return op == expr.OpEq || expr.Mirror(op) != op }
 
+// IsEquality reports whether x is an = or an IS NOT DISTINCT FROM.
+func IsEquality(x expr.Expr) bool {
+	return expr.AsCall(x, expr.OpEq) != nil || expr.AsCall(x, expr.OpNotDistinct) != nil
+}
+
 // IsColumn reports whether x is a column.
 func IsColumn(x expr.Expr) bool {
 	_, ok := x.(*expr.Column)

@@ -210,7 +210,7 @@ func (b *Builder) liftEqualities(n plan.Node, outer Set) (_ plan.Node, keys []pl
 			continue
 		}
 		call, _ := term.(*expr.Call)
-		if call == nil || call.Name != expr.OpEq && call.Name != expr.OpNotDistinct {
+		if !IsEquality(term) {
 			return nil, nil, nil, false
 		}
 		mine, theirs := call.Args[0], call.Args[1]

@@ -23,7 +23,7 @@ func (b *Builder) joinByDomain(join *plan.Join) (plan.Node, error) {
 	copied := b.Fresh(columns)
 	var outer, values []plan.Column
 	for i, c := range columns {
-		if free[c.ID] {
+		if free.Has(c.ID) {
 			outer, values = append(outer, c), append(values, copied[i])
 		}
 	}

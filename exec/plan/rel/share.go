@@ -22,6 +22,8 @@ type Use struct {
 	Shared *Shared
 	// Out matches Shared.Columns.
 	Out []plan.Column
+	// Inlined says that a copy of the tree is to take its place. Copying the Use makes that copy.
+	Inlined bool
 }
 
 // Columns implements plan.Node.
@@ -59,7 +61,7 @@ func readsOuterWork(root plan.Node) bool {
 
 // Copy returns a copy of a tree in which the columns from become to, and all its other columns have new IDs.
 func (b *Builder) Copy(root plan.Node, from, to []plan.Column) plan.Node {
-	c := copier{Builder: b, ids: map[int]int{}, works: map[*plan.WorkTable]*plan.WorkTable{}}
+	c := b.newCopier()
 	for i := range from {
 		c.ids[from[i].ID] = to[i].ID
 	}
@@ -70,6 +72,22 @@ type copier struct {
 	*Builder
 	ids   map[int]int
 	works map[*plan.WorkTable]*plan.WorkTable
+	// Inside an inlined Use, exported gives for each of the tree's columns the Use's own, which outer copies.
+	outer    *copier
+	exported map[int]plan.Column
+}
+
+func (b *Builder) newCopier() *copier {
+	return &copier{Builder: b, ids: map[int]int{}, works: map[*plan.WorkTable]*plan.WorkTable{}}
+}
+
+func (c *copier) copyInlined(use *Use) plan.Node {
+	inner := c.newCopier()
+	inner.outer, inner.exported = c, make(map[int]plan.Column, len(use.Out))
+	for i, column := range use.Shared.Columns {
+		inner.exported[column.ID] = use.Out[i]
+	}
+	return inner.copy(use.Shared.Root)
 }
 
 func (c *copier) copy(original plan.Node) plan.Node {
@@ -78,6 +96,9 @@ func (c *copier) copy(original plan.Node) plan.Node {
 			return copied
 		}
 		return work
+	}
+	if use, ok := original.(*Use); ok && use.Inlined {
+		return c.copyInlined(use)
 	}
 	value := reflect.New(reflect.TypeOf(original).Elem())
 	value.Elem().Set(reflect.ValueOf(original).Elem())
@@ -101,8 +122,16 @@ func (c *copier) copy(original plan.Node) plan.Node {
 }
 
 func (c *copier) column(old plan.Column) plan.Column {
-	if _, ok := c.ids[old.ID]; !ok {
-		c.ids[old.ID] = c.NewColumn(c.Column(old.ID).Name, old.Type).ID
+	if id, ok := c.ids[old.ID]; ok {
+		return c.Column(id)
 	}
-	return c.Column(c.ids[old.ID])
+	column, exported := c.exported[old.ID]
+	if exported {
+		column = c.outer.column(column)
+	} else {
+		column = c.NewColumn(c.Column(old.ID).Name, old.Type)
+		c.repeated++
+	}
+	c.ids[old.ID] = column.ID
+	return column
 }

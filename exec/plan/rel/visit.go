@@ -175,10 +175,7 @@ func Free(root plan.Node) Set {
 		free.Add(expr.Columns(Exprs(n)...)...)
 		MapColumns(n, func(c plan.Column) plan.Column { bound.Add(c.ID); return c })
 	})
-	for id := range bound {
-		delete(free, id)
-	}
-	return free
+	return SetOf(slices.DeleteFunc(free.Sorted(), bound.Has)...)
 }
 
 type renamer func(int) int
