@@ -110,7 +110,7 @@ func (l csvLayout) open(s *scan, in *input, offset int64) (cursor, error) {
 	return s.newStreamCursor(in, offset, f, func() *decoders {
 		if found == nil {
 			l.tellOf(s, in.name, f.head)
-			found = s.decodersFor(f.head.Text, l.schema.Codec(f.head))
+			found = s.decodersFor(f.head.Key(), l.schema.Codec(f.head))
 		}
 		return found
 	}), nil

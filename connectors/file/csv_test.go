@@ -13,6 +13,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"clean":    "name,total,day\n\"a, \"\"b\"\"\",1234.50,2024-01-31\nc,,2024-02-01\n",
 		"windows":  "\uFEFFname,total,day\r\n\"a, \"\"b\"\"\",\"1,234.50\",1/31/2024\r\n,,\r\n\r\nc,N/A,2/1/24",
 		"old mac":  "name,total,day\r\"a, \"\"b\"\"\",1234.50,31/01/2024\rc,,01/02/2024\r",
+		"comments": "# made by x, v2, at noon\n# for y, z, w\nname,total,day\n\"a, \"\"b\"\"\",1234.50,2024-01-31\nc,,2024-02-01\n",
 		"german":   "sep=;\nname;total;day\n\"a, \"\"b\"\"\";1.234,50;31.01.2024\nc;;01.02.2024\n",
 		"titled":   "Sales report;;;\n\nname;total;day;\n\"a, \"\"b\"\"\";1 234,50;31-Jan-2024;\nc;;Feb 1, 2024;\n",
 		"accounts": "name,total,day\n,EUR,\n\"a, \"\"b\"\"\",１２３４．５０,2024-01-31\nc,#DIV/0!,2024-02-01\nTotal,1234.50,\n",
@@ -38,6 +39,7 @@ func TestCSVColumns(t *testing.T) {
 		"land,2023,2024\nx,1,2\n":                                   "land varchar, 2023 bigint, 2024 bigint",
 		"note\nhello, world\nplain\nmore\n":                         "note varchar",
 		"a,b,c,d\n(1.5),2-,-inf,(012)\n":                            "a decimal(18,1), b bigint, c double, d varchar",
+		"# a,b\n1,2\n":                                              "# a bigint, b bigint",
 		"a,b\n":                                                     "a varchar, b varchar",
 	} {
 		inFolder(t, "data.csv", content)
@@ -55,13 +57,33 @@ func TestCSVAmbiguity(t *testing.T) {
 	expect(t, newQuery(t, "n.csv", "decimal_mark", ",").all(), `"a" 1234`)
 }
 
+func TestCSVQuoting(t *testing.T) {
+	inFolder(t, "mac.csv", "a,b\r1,\"x\ny\"\r2,\"p\nq\"\r",
+		"spark.csv", `a,b`+"\n"+`1,"say \"hi\",`+"\n"+`\\"`+"\n"+`2,c:\d`+"\n",
+		"dump.tsv", "a\tb\n1\t\"Al\" live\n2\t\"open\n3\t\"\n")
+	expectAnywhere(t, func() *query { return newQuery(t, "mac.csv") }, `1 "x\ny"`, `2 "p\nq"`)
+	expectAnywhere(t, func() *query { return newQuery(t, "spark.csv", "quoting", "backslash") }, `1 "say \"hi\",\n\\"`, `2 "c:\\d"`)
+	expectAnywhere(t, func() *query { return newQuery(t, "dump.tsv", "quoting", "none") }, `1 "\"Al\" live"`, `2 "\"open"`, `3 "\""`)
+}
+
+func TestCSVFilesKeepTheirOwnDialects(t *testing.T) {
+	inFolder(t, "1.csv", "1,2\n3,4\n", "2.csv", "5;6;7\n8;9;10\n")
+	expect(t, newQuery(t, "*.csv").all(), "1 2 null", "3 4 null", "5 6 7", "8 9 10")
+}
+
+func TestOtherFormatsAreNamed(t *testing.T) {
+	inFolder(t, "a.xlsx", "PK\x03\x04")
+	expect(t, newQuery(t, "a.xlsx").all(), "error: cannot read a.xlsx: the format .xlsx is not supported")
+}
+
 func TestCSVBadRows(t *testing.T) {
+	const hint = "; if the file does not double its quotes, give quoting = 'backslash' or 'none'"
 	inFolder(t, "a.csv", "k,n\n\"two\nlines\",1\nshort\n\"\",2\na,3,extra\n\"a\"b,4\n\xe9,5\n\"open,6\n")
 	expectAnywhere(t, func() *query { return newQuery(t, "a.csv") },
 		`"two\nlines" 1`, `"short" null ! a.csv:4: the row has 1 field, but there are 2 columns`, `"" 2`,
-		`"a" 3 ! a.csv:6: the row has 3 fields, but there are 2 columns`, `null null ! a.csv:7: a field goes on after its closing quote`,
+		`"a" 3 ! a.csv:6: the row has 3 fields, but there are 2 columns`, `null null ! a.csv:7: a field goes on after its closing quote`+hint,
 		`null 5 ! a.csv:8: k is not valid UTF-8; for another character set, give one such as encoding = 'windows-1252'`,
-		`null null ! a.csv:9: a quote is never closed`)
+		`null null ! a.csv:9: a quote is never closed`+hint)
 	expect(t, newQuery(t, "a.csv", "encoding", "windows-1252").all()[5:6], `"é" 5`)
 }
 

@@ -80,12 +80,20 @@ func (l jsonLayout) open(s *scan, in *input, offset int64) (cursor, error) {
 			return &rangeCursor{in: in, offset: offset, chunkSize: int64(s.chunkSize), decoders: d}, nil
 		}
 	}
-	return s.newStreamCursor(in, offset, &jsonFramer{}, func() *decoders { return d }), nil
+	f := &jsonFramer{unclosed: func() { s.notify("%s ends before its array is closed, so it may have been cut short", in.name) }}
+	return s.newStreamCursor(in, offset, f, func() *decoders { return d }), nil
 }
 
-type jsonFramer struct{ json.Framer }
+type jsonFramer struct {
+	json.Framer
+	// unclosed, if set, is called for a file that ends inside its outermost array.
+	unclosed func()
+}
 
 func (f *jsonFramer) cut(data []byte, final bool) (records, int, error) {
 	payloads, used := f.Cut(data, final)
+	if final && f.InArray && f.unclosed != nil {
+		f.unclosed()
+	}
 	return payloads, used, nil
 }

@@ -40,11 +40,7 @@ func (c *Connector) list(path string) ([]entry, error) {
 	if path == stdinPath {
 		return c.listStdin()
 	}
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			path = filepath.Join(home, rest)
-		}
-	}
+	path = expandHome(path)
 	info, err := os.Stat(path)
 	switch {
 	case err != nil && strings.ContainsAny(path, "*?[{"):
@@ -59,6 +55,15 @@ func (c *Connector) list(path string) ([]entry, error) {
 		return []entry{{name: path, info: info}}, nil
 	}
 	return []entry{{name: path, tape: c.tape(path, func() *tape { return newPipeTape(path) })}}, nil
+}
+
+func expandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return path
 }
 
 func (c *Connector) listStdin() ([]entry, error) {

@@ -50,6 +50,9 @@ func parseOptions(given map[string]string) (options, error) {
 		"delimiter": func(value string) string {
 			return choose(&o.csv.Separator, value, map[string]byte{",": ',', ";": ';', "|": '|', ":": ':', "^": '^', "~": '~', "\t": '\t', `\t`: '\t'})
 		},
+		"quoting": func(value string) string {
+			return choose(&o.csv.Quoting, value, map[string]csv.Quoting{"double": csv.Doubled, "backslash": csv.Backslashed, "none": csv.Unquoted})
+		},
 		"header": func(value string) string {
 			return choose(&o.csv.Header, value, map[string]*bool{"true": new(true), "false": new(false)})
 		},

@@ -69,6 +69,7 @@ type scan struct {
 	current int
 	// resumed holds the marks of the files that have not been opened yet.
 	resumed          position
+	encoder          positionEncoder
 	started, drained bool
 }
 
@@ -142,7 +143,7 @@ func (s *scan) Next(ctx context.Context) (catalog.Chunk, error) {
 	if !s.started {
 		s.started = true
 		if s.files[0].tape == nil {
-			return catalog.Chunk{End: s.resumed.encode()}, nil
+			return catalog.Chunk{End: s.encoder.encode(s.resumed.From, maps.All(s.resumed.Files))}, nil
 		}
 	}
 	for {
@@ -219,7 +220,7 @@ func (s *scan) read(ctx context.Context, r *reading) (catalog.Chunk, error) {
 		if r.mark.Length < signatureLength {
 			r.mark.signature = sign(r.in, signatureLength)
 		}
-		chunk.End = s.position(r).encode()
+		chunk.End = s.position(r)
 	}
 	return chunk, nil
 }
@@ -285,17 +286,17 @@ func (s *scan) notify(message string, args ...any) {
 }
 
 // position returns the place after the latest chunk, which came from current.
-func (s *scan) position(current *reading) position {
-	p := position{From: s.resumed.From, Files: map[string]mark{}}
-	maps.Copy(p.Files, s.resumed.Files)
-	if !s.env.Follow {
-		p.From, p.Files[current.name] = current.name, current.mark
-		return p
+func (s *scan) position(current *reading) catalog.Position {
+	from, begun := current.name, []*reading{current}
+	if s.env.Follow {
+		from, begun = s.resumed.From, s.files
 	}
-	for _, r := range s.files {
-		if r.unlisted.IsZero() && r.mark.Offset > 0 {
-			p.Files[r.name] = r.mark
+	return s.encoder.encode(from, func(yield func(string, mark) bool) {
+		maps.All(s.resumed.Files)(yield)
+		for _, r := range begun {
+			if r.unlisted.IsZero() && r.mark.Offset > 0 {
+				yield(r.name, r.mark)
+			}
 		}
-	}
-	return p
+	})
 }

@@ -41,7 +41,7 @@ func newSink(spec catalog.Spec) (*sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sink{path: o.path, format: o.format, separator: o.csv.Separator, headed: o.csv.Header == nil || *o.csv.Header}
+	s := &sink{path: expandHome(o.path), format: o.format, separator: o.csv.Separator, headed: o.csv.Header == nil || *o.csv.Header}
 	if s.format == "" {
 		s.format = formatNames[strings.ToLower(strings.TrimPrefix(filepath.Ext(o.path), "."))]
 	}
@@ -50,15 +50,15 @@ func newSink(spec catalog.Spec) (*sink, error) {
 		return nil, cannotWrite(o.path, "name one file")
 	case s.format != formatJSON && s.format != formatCSV && s.format != formatTSV:
 		return nil, cannotWrite(o.path, "only JSON lines, CSV and TSV can be written, uncompressed").WithHint("end the name with .jsonl, .csv or .tsv")
-	case o.encoding != nil || o.csv.SkipLines != nil || o.csv.DecimalMark == csv.Comma:
-		return nil, cannotWrite(o.path, "the options encoding, skip_lines and decimal_mark are for reading")
+	case o.encoding != nil || o.csv.SkipLines != nil || o.csv.DecimalMark == csv.Comma || o.csv.Quoting != csv.Doubled:
+		return nil, cannotWrite(o.path, "the options encoding, skip_lines, quoting and decimal_mark are for reading")
 	case s.separator != 0:
 	case s.format == formatTSV:
 		s.separator = '\t'
 	default:
 		s.separator = ','
 	}
-	info, err := os.Stat(o.path)
+	info, err := os.Stat(s.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return s, nil

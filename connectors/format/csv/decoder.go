@@ -80,7 +80,7 @@ func (c codec) NewDecoder(selected []format.Selection) (format.Decoder, error) {
 
 // read appends a field's value, or appends nothing and fails. Only a value from a sound record can widen its column.
 func (c codec) read(v *vec.Vector, w wanted, f field, sound bool) error {
-	text := f.value()
+	text := c.head.value(f)
 	if w.Type.Kind == types.KindVarchar {
 		if c.head.pads && !f.quoted {
 			text = strings.TrimSpace(text)

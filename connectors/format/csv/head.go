@@ -25,6 +25,7 @@ const (
 type Options struct {
 	// Separator is the only one to consider. Usual is the one to prefer.
 	Separator, Usual byte
+	Quoting          Quoting
 	Header           *bool
 	// SkipLines, if set, is the number of lines above the header or the first row.
 	SkipLines   *int
@@ -120,12 +121,34 @@ func findSeparator(d dialect, usual byte, data []byte, final bool) byte {
 	return best
 }
 
+// findLineEnd returns a carriage return if that alone ends most lines. Excel for the Mac then has line feeds within quotes.
+func findLineEnd(data []byte) byte {
+	returns, feeds, quoted := 0, 0, false
+	for i, c := range data {
+		switch {
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '\n':
+			feeds++
+		case c == '\r' && i+1 < len(data) && data[i+1] != '\n' && data[i+1] != '\r':
+			returns++
+		}
+	}
+	if returns > 2*feeds {
+		return '\r'
+	}
+	return '\n'
+}
+
+// Key is the same for two heads if their files' records are read alike.
+func (h *Head) Key() string {
+	return fmt.Sprintf("%v %v %v %v %q", h.dialect, h.quotesAll, h.pads, h.trims, h.names)
+}
+
 // ReadHead reads the start of a file, which is all of it if final. It returns nil if it needs more, or there are no rows.
 func ReadHead(data []byte, final bool, options Options) (*Head, error) {
-	h := &Head{dialect: dialect{options.Separator, '\n'}}
-	if cr := bytes.IndexByte(data, '\r'); cr >= 0 && cr < len(data)-1 && data[cr+1] != '\n' && bytes.Count(data, []byte{'\r'}) > 2*bytes.Count(data, []byte{'\n'}) {
-		h.lineEnd = '\r'
-	}
+	h := &Head{dialect: dialect{options.Separator, findLineEnd(data), options.Quoting}}
 	body := bytes.TrimPrefix(data, []byte(byteOrderMark))
 	if line, rest, _ := bytes.Cut(body, []byte{h.lineEnd}); len(bytes.TrimSuffix(line, []byte{'\r'})) == len("sep=;") && bytes.HasPrefix(line, []byte("sep=")) {
 		h.separator, body = line[len("sep=")], rest
@@ -144,7 +167,7 @@ func ReadHead(data []byte, final bool, options Options) (*Head, error) {
 		h.Titles = countTitles(rows)
 	}
 	rows = rows[h.Titles:]
-	h.Headless = options.Header == nil && looksLikeData(rows)
+	h.Headless = options.Header == nil && judgeFirst(rows) == isData
 	end := rows[0].end
 	if h.Headless || options.Header != nil && !*options.Header {
 		end, h.names = rows[0].start, make([]string, len(rows[0].fields))
@@ -166,15 +189,36 @@ func ReadHead(data []byte, final bool, options Options) (*Head, error) {
 func countTitles(rows []row) int {
 	width, _ := commonest(rows[min(1, len(rows)-1):], func(r row) int { return r.width })
 	filled, _ := commonest(rows, func(r row) int { return r.filled })
-	return max(0, slices.IndexFunc(rows, func(r row) bool {
-		return r.width >= width && 2*r.filled > filled && (r.width == width || !strings.HasPrefix(r.text, "# "))
-	}))
+	for i, r := range rows {
+		if r.width >= width && 2*r.filled > filled && !isComment(r, width, rows[i+1:]) {
+			return i
+		}
+	}
+	return 0
 }
 
-// looksLikeData reports whether some columns hold numbers or times, and the first row has such in each of them.
+// isComment reports whether a row starts with "# " and is not the header, which NumPy starts so too.
+func isComment(r row, width int, below []row) bool {
+	const mark = "# "
+	if !strings.HasPrefix(r.text, mark) {
+		return false
+	}
+	return r.width != width || len(below) > 0 && (strings.HasPrefix(below[0].text, mark) || judgeFirst(below) == isHeader)
+}
+
+// verdict is what the rows below the first say of it.
+type verdict uint8
+
+const (
+	unsure verdict = iota
+	isData
+	isHeader
+)
+
+// judgeFirst goes by the columns that hold numbers or times: the first row is data if it has such in each of them.
 // Years above other numbers are names.
-func looksLikeData(rows []row) bool {
-	typed := 0
+func judgeFirst(rows []row) verdict {
+	found := unsure
 	for c, first := range rows[0].fields {
 		below := guessColumn(rows[1:], c)
 		years := !slices.ContainsFunc(rows[1:], func(r row) bool { return c < len(r.fields) && !isYear(r.fields[c].text) })
@@ -182,11 +226,11 @@ func looksLikeData(rows []row) bool {
 			continue
 		}
 		if below.add(first.text); below.isText() || isYear(first.text) && !years {
-			return false
+			return isHeader
 		}
-		typed++
+		found = isData
 	}
-	return typed > 0
+	return found
 }
 
 func guessColumn(rows []row, c int) (g guess) {
@@ -215,7 +259,7 @@ func (h *Head) readHeader(rows []row) error {
 	}
 	h.header = strings.Clone(header.text)
 	for _, f := range header.fields[:width] {
-		h.names = append(h.names, strings.Clone(strings.TrimSpace(f.value())))
+		h.names = append(h.names, strings.Clone(strings.TrimSpace(h.value(f))))
 	}
 	return nil
 }

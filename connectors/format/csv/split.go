@@ -14,40 +14,69 @@ import (
 // dialect is how a file sets its records and fields apart. A quote is special only at the start of a field.
 type dialect struct {
 	separator, lineEnd byte
+	quoting            Quoting
 }
 
-// field is the text of a field, without any quotes around it. If doubled, quotes within it are still doubled.
+// Quoting is how a field holds a quote or a separator.
+type Quoting uint8
+
+const (
+	// Doubled has such a field in quotes, and its own quotes twice, as in RFC 4180.
+	Doubled Quoting = iota
+	// Backslashed has a backslash before its own quotes and backslashes, as Spark writes them.
+	Backslashed
+	// Unquoted has no special quotes, so no field holds a separator.
+	Unquoted
+)
+
+// field is the text of a field, without any quotes around it. If escaped, it is still as its Quoting has it.
 type field struct {
 	text            string
-	quoted, doubled bool
+	quoted, escaped bool
 }
 
-func (f field) value() string {
-	if f.doubled {
-		return strings.ReplaceAll(f.text, `""`, `"`)
+var backslashes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+
+func (d dialect) value(f field) string {
+	switch {
+	case !f.escaped:
+		return f.text
+	case d.quoting == Backslashed:
+		return backslashes.Replace(f.text)
 	}
-	return f.text
+	return strings.ReplaceAll(f.text, `""`, `"`)
 }
 
 func (f field) isBlank() bool { return strings.TrimSpace(f.text) == "" }
 
+const quotingHint = "; if the file does not double its quotes, give quoting = 'backslash' or 'none'"
+
 var (
-	errOpenQuote  = errors.New("a quote is never closed")
-	errAfterQuote = errors.New("a field goes on after its closing quote")
+	errOpenQuote  = errors.New("a quote is never closed" + quotingHint)
+	errAfterQuote = errors.New("a field goes on after its closing quote" + quotingHint)
 )
 
 // closingQuote returns the position of the quote that ends a field whose text starts at i, or -1.
-func closingQuote(s string, i int) (_ int, doubled bool) {
-	for {
+func (d dialect) closingQuote(s string, i int) (_ int, escaped bool) {
+	for ; d.quoting == Backslashed && i < len(s); i++ {
+		if s[i] == '"' {
+			return i, escaped
+		}
+		if s[i] == '\\' {
+			i, escaped = i+1, true
+		}
+	}
+	for i < len(s) {
 		next := strings.IndexByte(s[i:], '"')
 		if next < 0 {
-			return -1, doubled
+			break
 		}
 		if i += next; i+1 == len(s) || s[i+1] != '"' {
-			return i, doubled
+			return i, escaped
 		}
-		i, doubled = i+2, true
+		i, escaped = i+2, true
 	}
+	return -1, escaped
 }
 
 func skipSpaces(s string, i int) int {
@@ -61,12 +90,12 @@ func skipSpaces(s string, i int) int {
 func (d dialect) split(fields []field, record string) ([]field, error) {
 	for i := 0; ; i++ {
 		start := i
-		if i = skipSpaces(record, i); i < len(record) && record[i] == '"' {
-			end, doubled := closingQuote(record, i+1)
+		if i = skipSpaces(record, i); i < len(record) && record[i] == '"' && d.quoting != Unquoted {
+			end, escaped := d.closingQuote(record, i+1)
 			if end < 0 {
 				return fields, errOpenQuote
 			}
-			fields = append(fields, field{record[i+1 : end], true, doubled})
+			fields = append(fields, field{record[i+1 : end], true, escaped})
 			if i = skipSpaces(record, end+1); i < len(record) && record[i] != d.separator {
 				return fields, errAfterQuote
 			}
@@ -87,7 +116,7 @@ func (d dialect) split(fields []field, record string) ([]field, error) {
 // recordLength returns the length of the first record of s, without its line end, or -1 if it is not all there.
 func (d dialect) recordLength(s string) int {
 	end := strings.IndexByte(s, d.lineEnd)
-	for i := 0; end >= 0; {
+	for i := 0; end >= 0 && d.quoting != Unquoted; {
 		quote := strings.IndexByte(s[i:end], '"')
 		if quote < 0 {
 			break
@@ -96,7 +125,7 @@ func (d dialect) recordLength(s string) int {
 		if i += quote + 1; before != "" && before[len(before)-1] != d.separator {
 			continue
 		}
-		if i, _ = closingQuote(s, i); i < 0 {
+		if i, _ = d.closingQuote(s, i); i < 0 {
 			return -1
 		}
 		if i++; i > end {
@@ -111,7 +140,7 @@ func (d dialect) recordLength(s string) int {
 // isBlank reports whether a record has nothing but separators, spaces and quotes.
 func (d dialect) isBlank(record []byte) bool {
 	for _, c := range record {
-		if c != d.separator && c > ' ' && c != '"' {
+		if c != d.separator && c > ' ' && (c != '"' || d.quoting == Unquoted) {
 			return false
 		}
 	}

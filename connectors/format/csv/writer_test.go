@@ -50,10 +50,10 @@ func FuzzSplit(f *testing.F) {
 		if err := stdcsv.NewWriter(&text).WriteAll([][]string{want, want}); err != nil {
 			t.Fatal(err)
 		}
-		d, count := dialect{',', '\n'}, 0
+		d, count := dialect{',', '\n', Doubled}, 0
 		for record := range d.walk([]byte(text.String()), false) {
 			fields, err := d.split(nil, string(record))
-			if count++; err != nil || !slices.EqualFunc(fields, want, func(f field, s string) bool { return f.value() == s }) {
+			if count++; err != nil || !slices.EqualFunc(fields, want, func(f field, s string) bool { return d.value(f) == s }) {
 				t.Fatalf("%q gave %v, %v", record, fields, err)
 			}
 		}

@@ -134,7 +134,8 @@ func firstLine(text []byte) []byte {
 // Framer cuts a file, which it is shown in order, into payloads.
 type Framer struct {
 	Framing Framing
-	inArray bool
+	// InArray is whether what has been cut ends inside an outermost array.
+	InArray bool
 }
 
 // Cut returns the whole payloads at the start of data, and how many bytes they use up.
@@ -170,8 +171,8 @@ func (f *Framer) cutValues(data []byte, final bool) (iter.Seq[[]byte], int) {
 		switch c := data[i]; {
 		case isSpace(c) || c == ',':
 			i++
-		case c == '[' && !f.inArray, c == ']' && f.inArray:
-			f.inArray = !f.inArray
+		case c == '[' && !f.InArray, c == ']' && f.InArray:
+			f.InArray = !f.InArray
 			i++
 		case bytes.HasPrefix(data[i:], []byte(ByteOrderMark)):
 			i += len(ByteOrderMark)
