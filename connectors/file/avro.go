@@ -31,33 +31,44 @@ func (avroLayout) open(s *scan, in *input, offset int64) (cursor, error) {
 	return &avroCursor{in: in, container: container, resumeAt: offset, decoders: &decoders{codec: container.Codec, projection: s.projection}}, nil
 }
 
-// avroCursor gives a block at a time. Its offsets count records.
+// avroCursor gives whole blocks. Its offsets count records.
 type avroCursor struct {
 	in                *input
 	container         *avro.Container
 	decoders          *decoders
 	records, resumeAt int64
+	end               error
 }
 
+// smallBlocks is how many bytes of blocks are gathered into a chunk, for writers that end a block after each record.
+// A pipe is not kept waiting for them.
+const smallBlocks = 16 << 10
+
 func (c *avroCursor) next(readMode) (piece, error) {
-	for {
-		block, err := c.container.Next()
-		if errors.Is(err, io.EOF) {
-			return piece{}, io.EOF
+	chunk, size := &avroChunk{cursor: c, before: c.records}, 0
+	for c.end == nil && (size == 0 || size < smallBlocks && c.in.pipe == nil) {
+		var block *avro.Block
+		if block, c.end = c.container.Next(); c.end != nil {
+			break
 		}
-		if err != nil {
-			return piece{}, readError(c.in.name, err)
-		}
-		chunk := &avroChunk{c, block, c.records}
 		if c.records += int64(block.Records); c.records > c.resumeAt {
-			return piece{chunk, int64(block.Bytes), c.records}, nil
+			chunk.blocks, size = append(chunk.blocks, block), size+block.Bytes
+		} else {
+			chunk.before = c.records
 		}
 	}
+	switch {
+	case size > 0:
+		return piece{chunk, int64(size), c.records}, nil
+	case errors.Is(c.end, io.EOF):
+		return piece{}, io.EOF
+	}
+	return piece{}, readError(c.in.name, c.end)
 }
 
 type avroChunk struct {
 	cursor *avroCursor
-	block  *avro.Block
+	blocks []*avro.Block
 	before int64
 }
 
@@ -68,7 +79,7 @@ func (c *avroChunk) Decode(out *catalog.Decoded) error {
 		return err
 	}
 	rows.Begin(out)
-	if err := c.block.Payloads(rows.Append); err != nil {
+	if err := c.cursor.container.Payloads(c.blocks, rows.Append); err != nil {
 		return readError(c.cursor.in.name, fmt.Errorf("record %d: %w", c.before+int64(rows.Len())+1, err))
 	}
 	rows.Finish(func(row int) string { return fmt.Sprintf("%s, record %d", c.cursor.in.name, c.before+int64(row)+1) })

@@ -2,6 +2,9 @@ package file
 
 import (
 	"bytes"
+	"encoding/hex"
+	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/twmb/avro"
@@ -14,10 +17,16 @@ func TestAvroContainer(t *testing.T) {
 	var content bytes.Buffer
 	w, err := ocf.NewWriter(&content, schema, ocf.WithCodec(ocf.SnappyCodec()), ocf.WithBlockCount(2))
 	must(t, err)
-	for n := range int64(3) {
-		must(t, w.Encode(map[string]any{"n": n, "s": "x"}))
+	// A chunk has two blocks, so it takes several.
+	var want []string
+	random := rand.NewChaCha8([32]byte{})
+	for n := range int64(9) {
+		noise := make([]byte, smallBlocks/6)
+		_, _ = random.Read(noise) // it cannot fail
+		want = append(want, fmt.Sprintf(`%d "%x"`, n, noise))
+		must(t, w.Encode(map[string]any{"n": n, "s": hex.EncodeToString(noise)}))
 	}
 	must(t, w.Close())
 	inFolder(t, "data", content.String())
-	expectAnywhere(t, func() *query { return newQuery(t, "data") }, `0 "x"`, `1 "x"`, `2 "x"`)
+	expectAnywhere(t, func() *query { return newQuery(t, "data") }, want...)
 }

@@ -12,7 +12,7 @@ func fuzzFile(f *testing.F, name string) {
 	path := filepath.Join(f.TempDir(), name)
 	f.Fuzz(func(t *testing.T, content []byte) {
 		must(t, os.WriteFile(path, content, 0o600))
-		q := newQuery(t, path)
+		q := newQuery(t, path, "quoting", []string{"double", "backslash", "none"}[len(content)%3])
 		for rows, err := 0, q.start(); err == nil && rows < 100_000; {
 			var more []string
 			more, _, err = q.step()

@@ -243,3 +243,10 @@ func TestParquetLeavesOutRowsByTheirDictionary(t *testing.T) {
 		expect(t, slices.DeleteFunc(got, func(shown string) bool { return !wanted[shown] }), want...)
 	}
 }
+
+func TestParquetMapWithABadKeyIsNull(t *testing.T) {
+	type row struct{ M map[string]int32 }
+	inFolder(t)
+	must(t, parquet.WriteFile("a.parquet", []row{{map[string]int32{"\xff": 1}}, {map[string]int32{"a": 2}}}))
+	expect(t, newQuery(t, "a.parquet").all(), "null ! a.parquet, row 1: M: "+format.ErrNotUTF8.Error(), `{"a":2}`)
+}

@@ -4,15 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/flate"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"sync"
-
-	"github.com/twmb/avro/ocf"
 )
 
 // ContainerMagic starts every Avro container file.
@@ -26,9 +22,9 @@ type Container struct {
 	// Codec reads the file's records.
 	Codec *Codec
 
-	r            *bufio.Reader
-	sync         [16]byte
-	decompressor ocf.BoundedDecompressor // nil if there is no compression
+	r          *bufio.Reader
+	sync       [16]byte
+	decompress decompressor
 }
 
 // Block is a run of records, still compressed.
@@ -36,11 +32,8 @@ type Block struct {
 	// Records is how many there are, and Bytes how much of the file they took.
 	Records, Bytes int
 
-	container *Container
-	data      []byte
+	data []byte
 }
-
-var sharedZstd = sync.OnceValue(func() ocf.Codec { return ocf.MustZstdCodec(nil, nil) })
 
 // OpenContainer reads a file's header.
 func OpenContainer(r io.Reader) (*Container, error) {
@@ -49,19 +42,10 @@ func OpenContainer(r io.Reader) (*Container, error) {
 	if err != nil {
 		return nil, fmt.Errorf("not an Avro container file: %w", cutShort(err))
 	}
-	var compression ocf.Codec
-	switch name := cmp.Or(metadata["avro.codec"], "null"); name {
-	case "null":
-	case "deflate":
-		compression = ocf.DeflateCodec(flate.DefaultCompression)
-	case "snappy":
-		compression = ocf.SnappyCodec()
-	case "zstandard":
-		compression = sharedZstd()
-	default:
+	name := cmp.Or(metadata["avro.codec"], "null")
+	if c.decompress = decompressors[name]; c.decompress == nil {
 		return nil, fmt.Errorf("the Avro compression %.40q is not supported", name)
 	}
-	c.decompressor, _ = compression.(ocf.BoundedDecompressor)
 	if c.Codec, err = New([]byte(metadata["avro.schema"])); err != nil {
 		return nil, err
 	}
@@ -140,30 +124,31 @@ func (c *Container) Next() (*Block, error) {
 	if err != nil {
 		return nil, fmt.Errorf("an Avro block cannot be read: %w", cutShort(err))
 	}
-	return &Block{Records: int(count), Bytes: len(data) + len(marker), container: c, data: data}, nil
+	return &Block{Records: int(count), Bytes: len(data) + len(marker), data: data}, nil
 }
 
-// Payloads decompresses the block and passes each record to use. Blocks may be read at the same time on different goroutines.
+// Payloads decompresses blocks and passes each record to use. It may be called on several goroutines at once.
 // Records have no lengths, so nothing after a malformed one can be found, and it is an error.
-func (b *Block) Payloads(use func(payload []byte)) (err error) {
-	data := b.data
-	if d := b.container.decompressor; d != nil {
-		if data, err = d.DecompressBounded(data, maxBlockBytes); err != nil {
+func (c *Container) Payloads(blocks []*Block, use func(payload []byte)) error {
+	skipper := newDecoder(c.Codec.record, nil)
+	for _, b := range blocks {
+		data, err := c.decompress(b.data, maxBlockBytes)
+		if err != nil {
 			return fmt.Errorf("an Avro block cannot be decompressed: %w", err)
 		}
-	}
-	skipper, at := newDecoder(b.container.Codec.record, nil), 0
-	for range b.Records {
-		skipper.emptyItems = 0
-		end := skipper.run(skipper.ops, nil, data, at)
-		if end == broken {
-			return skipper.malformed(end, len(data))
+		at := 0
+		for range b.Records {
+			skipper.emptyItems = 0
+			end := skipper.run(skipper.ops, nil, data, at)
+			if end == broken {
+				return skipper.malformed(end, len(data))
+			}
+			use(data[at:end])
+			at = end
 		}
-		use(data[at:end])
-		at = end
-	}
-	if at < len(data) {
-		return skipper.malformed(at, len(data))
+		if at < len(data) {
+			return skipper.malformed(at, len(data))
+		}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package avro
 
 import (
 	"bytes"
+	_ "embed"
 	"errors"
 	"io"
 	"slices"
@@ -38,7 +39,7 @@ func readContainer(t *testing.T, file []byte) (rows []string, err error) {
 			return rows, nil
 		}
 		if err == nil {
-			err = block.Payloads(func(payload []byte) { rows = append(rows, r.Read(payload)...) })
+			err = c.Payloads([]*Block{block}, func(payload []byte) { rows = append(rows, r.Read(payload)...) })
 		}
 		if err != nil {
 			return rows, err
@@ -46,9 +47,14 @@ func readContainer(t *testing.T, file []byte) (rows []string, err error) {
 	}
 }
 
+// bzip2File has the same records and blocks, as fastavro writes them.
+//
+//go:embed testdata/bzip2.avro
+var bzip2File []byte
+
 func TestContainer(t *testing.T) {
 	for _, file := range [][]byte{
-		containerOf(t), containerOf(t, ocf.WithCodec(ocf.DeflateCodec(1))),
+		bzip2File, containerOf(t), containerOf(t, ocf.WithCodec(ocf.DeflateCodec(1))),
 		containerOf(t, ocf.WithCodec(ocf.SnappyCodec())), containerOf(t, ocf.WithCodec(ocf.MustZstdCodec(nil, nil))),
 	} {
 		if rows, err := readContainer(t, file); err != nil || !slices.Equal(rows, []string{"0", "1", "2", "3", "4"}) {
@@ -70,5 +76,7 @@ func TestContainer(t *testing.T) {
 func FuzzContainer(f *testing.F) {
 	f.Add(containerOf(f))
 	f.Add(containerOf(f, ocf.WithCodec(ocf.SnappyCodec())))
+	f.Add(containerOf(f, ocf.WithCodec(ocf.DeflateCodec(1))))
+	f.Add(bzip2File)
 	f.Fuzz(func(t *testing.T, file []byte) { _, _ = readContainer(t, file) })
 }

@@ -174,6 +174,13 @@ func (n *node) read(v *vec.Vector, rows int, fail func(row int, reason error)) e
 		return errLevels
 	}
 	n.setNulls(v, first)
+	if keys := v.Children[0]; n.t.Kind == types.KindMap && keys.MayHaveNulls() {
+		for i := first; i < v.Len(); i++ {
+			if from, to := v.List(i); slices.Contains(keys.Nulls[min(from, len(keys.Nulls)):min(to, len(keys.Nulls))], true) {
+				v.SetNull(i) // no map has a NULL key
+			}
+		}
+	}
 	return nil
 }
 

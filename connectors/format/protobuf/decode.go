@@ -236,9 +236,11 @@ func (d *decoder) keepLastOfEachKey(list *vec.Vector) {
 			return mapKey{number: keys.Ints[i]}
 		}
 	}
-	if clear(d.keys); d.keys == nil {
+	// Clearing a map takes as long as the most it has held.
+	if d.keys == nil || len(d.keys) > 256 {
 		d.keys = map[mapKey]int32{}
 	}
+	clear(d.keys)
 	for i := first; i < keys.Len(); i++ {
 		d.keys[key(i)] = int32(i)
 	}
