@@ -42,6 +42,9 @@ type saver struct {
 	state   part
 	journal *partWriter
 	records *operator.Writer
+	// rowsRead and journalSize are as of the last checkpoint, and bytesPerRow is what the journal last took for a row.
+	rowsRead, journalSize int64
+	bytesPerRow           float64
 	// compaction is nil unless one is under way, or has yet to be adopted.
 	compaction *compaction
 	// pending is the bytes in the outputs' blocks.
@@ -61,6 +64,7 @@ func (r *run) take(point runtime.Checkpoint) error {
 	if r.journal != nil {
 		c.journal = r.journal.part
 	}
+	r.journalSize = c.journal.Size
 	positions := map[*plan.Scan]map[string]catalog.Position{}
 	maps.Insert(positions, point.Positions)
 	for _, s := range r.sources {
@@ -82,6 +86,7 @@ func (r *run) take(point runtime.Checkpoint) error {
 // save extends the journal if it may, and otherwise writes the whole state.
 // A clean stop always does the latter, so that an edited pipeline has nothing to replay.
 func (r *run) save(point runtime.Checkpoint) error {
+	input := r.inputSinceCheckpoint()
 	if r.keepsJournal(point) && point.Extend() {
 		if err := r.records.Flush(); err != nil {
 			return r.store.cannotWrite(err)
@@ -107,7 +112,19 @@ func (r *run) save(point runtime.Checkpoint) error {
 		point.Postpone(max(saveShare*time.Since(started)-r.Settings.CheckpointInterval, 0))
 		return nil
 	}
+	if input >= r.state.Size/2 && !r.mayCompact(point) {
+		return nil // At this rate a journal would be too long by the next checkpoint, and so written in vain.
+	}
 	return r.openJournal(point)
+}
+
+// inputSinceCheckpoint returns about how much a journal has grown since the last checkpoint, or would have.
+func (r *run) inputSinceCheckpoint() int64 {
+	rows := r.query.Progress().RowsRead - r.rowsRead
+	if r.rowsRead += rows; r.journal != nil && rows > 0 {
+		r.bytesPerRow = float64(r.journal.Size-r.journalSize) / float64(rows)
+	}
+	return int64(r.bytesPerRow * float64(rows))
 }
 
 func (r *run) openJournal(point runtime.Checkpoint) error {
