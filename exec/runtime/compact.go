@@ -11,7 +11,7 @@ import (
 // and a second copy of its state fits in its memory limit.
 func (c Checkpoint) CanCompact() bool {
 	memory := c.query.graph.memory
-	return c.query.caughtUp && 2*memory.used <= memory.limit() && !slices.ContainsFunc(memory.holders, func(n *node) bool { return n.spills > 0 })
+	return c.query.caughtUp && 2*memory.used <= memory.allowance() && !slices.ContainsFunc(memory.holders, func(n *node) bool { return n.spills > 0 })
 }
 
 // Compaction reads a saved state and its journal, and writes what Save would have written at the journal's end.

@@ -28,6 +28,12 @@ func NewMemoryPool(limit int64, queries int) *MemoryPool {
 	return &MemoryPool{limit: limit, reserve: limit / 8 / int64(queries), holders: map[*budget]bool{}}
 }
 
+// defaultPool serves the queries that have no memory_limit, such as the pipelines of a folder.
+var defaultPool = sync.OnceValue(func() *MemoryPool {
+	const usualMost = 64
+	return NewMemoryPool(0, usualMost)
+})
+
 // allowance returns how much a query that holds own may hold before it spills. When the pool is full, those with more
 // than an equal part give way. One that waits for its client cannot, so the others may meanwhile go over by an eighth
 // of the limit, and their reserves make another. That is the quarter which state.Share leaves.

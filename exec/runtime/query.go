@@ -134,7 +134,9 @@ func (q *Query) run(ctx context.Context) (err error) {
 
 func (q *Query) build(ctx context.Context) error {
 	settings, pool := q.config.Env.Settings, q.config.Memory
-	if pool == nil {
+	if pool == nil && settings.MemoryLimit == 0 {
+		pool = defaultPool()
+	} else if pool == nil {
 		pool = NewMemoryPool(settings.MemoryLimit, 1)
 	}
 	env := &operator.Env{
