@@ -24,8 +24,9 @@ func (q *Query) takeNext() (bool, error) {
 		}
 		taken += t.next - from
 		if t.next == t.rows.Len {
+			err := q.letGo(t)
 			p.pop()
-			return true, nil
+			return true, err
 		}
 		if q.lineup.moveOn(p); taken >= vec.BatchRows || q.finished() {
 			return true, nil

@@ -120,7 +120,6 @@ func (p *split) pop() {
 	p.caughtUp = p.caughtUp || p.ended || p.state == catalog.Drained
 	p.scan.query.progress.bytesRead.Add(t.chunk.Bytes)
 	p.head = nil
-	p.scan.staged.gather(true)
 	p.scan.putTask(t)
 	p.scan.query.lineup.freeSlot(p)
 	if p.ended {

@@ -12,7 +12,12 @@ type staged struct {
 	// runs come after rows, and are still in their chunks. Count is the rows of both.
 	runs  []run
 	count int
+	// copied is the size of the chunks that have gone since the first row came.
+	copied int64
 }
+
+// maxStagedInput keeps large rows from piling up, and from being copied at all.
+const maxStagedInput = 256 << 10
 
 type run struct {
 	columns  []*vec.Vector
@@ -66,6 +71,19 @@ func (q *Query) stage(s *scan, rows *vec.Batch, from, to int) error {
 	return nil
 }
 
+// letGo makes sure that no staged row needs a chunk any more.
+func (q *Query) letGo(t *task) error {
+	staged := &t.scan.staged
+	if len(staged.runs) == 0 {
+		return nil
+	}
+	if staged.copied += t.chunk.Bytes; staged.copied >= maxStagedInput {
+		return q.sendStaged()
+	}
+	staged.gather(true)
+	return nil
+}
+
 // makeWayFor sends the staged rows that have to go before the next rows of a scan.
 func (q *Query) makeWayFor(s *scan) error {
 	if q.interleaved || s.staged.count > 0 {
@@ -81,7 +99,7 @@ func (q *Query) sendStaged() (err error) {
 		s.staged.gather(false)
 		err = q.send(s, s.staged.rows)
 		s.staged.rows.Reset()
-		s.staged.count = 0
+		s.staged.count, s.staged.copied = 0, 0
 	}
 	return err
 }

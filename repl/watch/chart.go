@@ -50,7 +50,7 @@ func (*chartView) behind() bool { return false }
 // points returns the rows to draw, and how many there are in all.
 func (v *chartView) points() (*vec.Batch, int64) {
 	if !v.result.Updating {
-		return v.recent.rows(0, v.recent.kept), v.recent.total()
+		return v.recent.rows(v.recent.kept-keptRows, v.recent.kept), v.recent.total()
 	}
 	total := v.rows.Len()
 	from, to := 0, min(total, keptRows)
@@ -69,7 +69,7 @@ func (v *chartView) points() (*vec.Batch, int64) {
 		rows.Cols, v.read = append(rows.Cols, times), now.Truncate(time.Second)
 		v.recent.add(rows, v.recent.total())
 	}
-	return v.recent.rows(0, v.recent.kept), v.recent.total()
+	return v.recent.rows(v.recent.kept-keptRows, v.recent.kept), v.recent.total()
 }
 
 func (v *chartView) draw(display render.Display, height int) (printed, frame, facts []string) {
