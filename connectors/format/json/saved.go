@@ -26,6 +26,8 @@ type savedShape struct {
 	Values      *savedShape    `json:"values,omitzero"`
 	ObjectCount int            `json:"objects,omitzero"`
 	MemberCount int            `json:"seen,omitzero"`
+	Counts      [kindCount]int `json:"counts,omitzero"`
+	Narrowed    kinds          `json:"narrowed,omitzero"`
 }
 
 // Save returns what Restore needs to make the schema again.
@@ -47,7 +49,10 @@ func (s *shape) save() *savedShape {
 	if s == nil {
 		return nil
 	}
-	saved := &savedShape{s.name, s.kinds, s.assumed, s.numbers, s.times, s.plainText, s.element.save(), nil, s.values.save(), s.objectCount, s.memberCount}
+	saved := &savedShape{
+		s.name, s.kinds, s.assumed, s.numbers, s.times, s.plainText, s.element.save(), nil, s.values.save(), s.objectCount, s.memberCount,
+		s.counts, s.narrowed,
+	}
 	for _, member := range s.members {
 		saved.Members = append(saved.Members, member.save())
 	}
@@ -61,6 +66,11 @@ func (s *savedShape) restore() *shape {
 	restored := &shape{
 		name: s.Name, kinds: s.Kinds, assumed: s.Assumed, numbers: s.Numbers, times: s.Times, plainText: s.PlainText,
 		element: s.Element.restore(), values: s.Values.restore(), objectCount: s.ObjectCount, memberCount: s.MemberCount,
+		counts: s.Counts, narrowed: s.Narrowed,
+	}
+	// Earlier checkpoints have no counts. Numbers are the kind that a query most often narrows a field to.
+	if s.Counts == [kindCount]int{} && s.Kinds&numbers != 0 {
+		restored.count(numbers)
 	}
 	for _, member := range s.Members {
 		*restored.addMember(member.Name) = *member.restore()

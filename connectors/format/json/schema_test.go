@@ -2,8 +2,10 @@ package json
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
+	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/internal/types"
 )
 
@@ -56,5 +58,29 @@ func TestWidenAndAssume(t *testing.T) {
 	}
 	if got := describe(schema); got != "a bigint, n varchar" {
 		t.Errorf("the first schema changed to %s", got)
+	}
+}
+
+func TestNarrowingOutlivesSaving(t *testing.T) {
+	narrowed := func(s *Schema) (all []*Schema) {
+		for range s.Inference(func(narrower *Schema) *catalog.Table { all = append(all, narrower); return nil }).Narrowed() {
+		}
+		return all
+	}
+	restore := func(saved []byte) *Schema {
+		s, err := Restore(saved)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return s
+	}
+	mixed := Infer(payloadsOf(`{"v":1}`, `{"v":true}`, `{"v":false}`))
+	for want, schemas := range map[string][]*Schema{
+		"v boolean": append(narrowed(restore(mixed.Save())), restore(narrowed(mixed)[0].Save())),
+		"v bigint":  narrowed(restore([]byte(`{"root":{"kinds":16,"members":[{"name":"v","kinds":6,"numbers":"1 0 false","text":true}]}}`))),
+	} {
+		if len(schemas) == 0 || slices.ContainsFunc(schemas, func(s *Schema) bool { return describe(s) != want }) {
+			t.Errorf("not all of %d schemas are %s", len(schemas), want)
+		}
 	}
 }
