@@ -19,6 +19,8 @@ const UTC Zone = 0
 const (
 	maxOffsetMinutes = 14 * 60
 	firstNamedZone   = 2*maxOffsetMinutes + 2
+	maxZoneName      = 64
+	maxUnknownZones  = 1024
 )
 
 var (
@@ -26,6 +28,8 @@ var (
 	zoneByName sync.Map // lower-case name → Zone
 	locations  [4096]atomic.Pointer[time.Location]
 	nextZone   = Zone(firstNamedZone)
+	// unknownZones spares a search of the zone files for each row of a column that names one, such as CEST.
+	unknownZones = map[string]bool{}
 )
 
 // OffsetZone returns the zone that is a fixed number of minutes east of UTC, and whether there is one.
@@ -52,11 +56,18 @@ func ParseZone(name string) (Zone, bool) {
 	if name[0] == '+' || name[0] == '-' {
 		return parseOffset(name)
 	}
-	name, lower = strings.Clone(name), strings.Clone(lower) // both are kept, and may be borrowed from a batch
-	location, err := time.LoadLocation(name)
 	zoneLock.Lock()
 	defer zoneLock.Unlock()
+	if unknownZones[name] || len(name) > maxZoneName {
+		return UTC, false
+	}
+	name, lower = strings.Clone(name), strings.Clone(lower) // both are kept, and may be borrowed from a batch
+	location, err := time.LoadLocation(name)
 	if err != nil || int(nextZone) == len(locations) {
+		if len(unknownZones) == maxUnknownZones {
+			clear(unknownZones)
+		}
+		unknownZones[name] = true
 		return UTC, false
 	}
 	locations[nextZone].Store(location)
