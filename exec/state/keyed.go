@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math/bits"
@@ -23,6 +24,12 @@ type Payload interface {
 	Clear()
 	// Memory returns the bytes held.
 	Memory() int64
+}
+
+// Warmer is a Payload whose state is scattered over memory.
+type Warmer interface {
+	// Warm brings the state of a few hundred keys into the processor's cache, before they are encoded.
+	Warm(ids []int32)
 }
 
 // Keyed is a Table whose keys have state and a timer. Spill moves them to disk, from where each comes back, under a new
@@ -219,21 +226,38 @@ func (k *Keyed) Sweep(now int64) error {
 	return nil
 }
 
-// A record is a key with everything about it: its timer, when it was written, its columns and its payload.
-func (k *Keyed) encode(id int32) []byte {
-	var written int64
-	if int(id) < len(k.written) {
-		written = k.written[id]
+// encode lends use the record of each of a few hundred keys: its timer, when it was written, its columns and its payload.
+func (k *Keyed) encode(ids []int32, use func(i int, record []byte)) {
+	if k.IDs() > cachedSlots {
+		prefetchKeys(k.pages, ids, k.width)
+	}
+	if warmer, ok := k.payload.(Warmer); ok {
+		warmer.Warm(ids)
 	}
 	k.key.Reset()
-	k.AppendKeys(k.key.Cols, []int32{id})
-	record := binary.AppendVarint(binary.AppendVarint(k.record[:0], k.Timer(id)), written)
-	k.record = k.payload.Encode(vec.EncodeRow(record, k.key.Cols, 0), id)
-	return k.record
+	k.AppendKeys(k.key.Cols, ids)
+	for i, id := range ids {
+		record := append(k.record[:0], noTimer...)
+		if timer := k.Timer(id); timer != operator.EndOfTime {
+			record = binary.AppendVarint(record[:0], timer)
+		}
+		var written int64
+		if int(id) < len(k.written) {
+			written = k.written[id]
+		}
+		k.record = k.payload.Encode(vec.EncodeRow(binary.AppendVarint(record, written), k.key.Cols, i), id)
+		use(i, k.record)
+	}
 }
 
+// noTimer starts most records, and is slow to spell and to read.
+var noTimer = binary.AppendVarint(nil, operator.EndOfTime)
+
 func splitRecord(record []byte) (timer, written int64, rest []byte) {
-	timer, n := binary.Varint(record)
+	timer, n := operator.EndOfTime, len(noTimer)
+	if !bytes.HasPrefix(record, noTimer) {
+		timer, n = binary.Varint(record)
+	}
 	record = record[max(n, 0):]
 	written, n = binary.Varint(record)
 	return timer, written, record[max(n, 0):]
@@ -279,10 +303,16 @@ func (k *Keyed) Spill() error {
 func (k *Keyed) writeCold() error {
 	keys := k.inColdOrder()
 	return k.cold.add(len(keys), func(put func(hash uint64, record []byte)) error {
-		for _, key := range keys {
-			record := k.encode(key.id)
-			k.spilled += len(record)
-			put(key.hash, record)
+		var ids []int32
+		for some := range slices.Chunk(keys, lookupRows) {
+			ids = ids[:0]
+			for _, key := range some {
+				ids = append(ids, key.id)
+			}
+			k.encode(ids, func(i int, record []byte) {
+				k.spilled += len(record)
+				put(some[i].hash, record)
+			})
 		}
 		return nil
 	})
@@ -339,10 +369,10 @@ func (k *Keyed) Save(w *operator.Writer) error {
 
 // SavePart writes the keys that are in memory, such that Restore reads them with those of a Save that follows.
 func (k *Keyed) SavePart(w *operator.Writer) {
-	for id := range int32(k.IDs()) {
-		if k.Has(id) {
-			w.Bytes(k.encode(id))
-		}
+	var ids []int32
+	for from := 0; from < k.IDs(); from += lookupRows {
+		ids = slices.DeleteFunc(Sequence(ids, from, min(from+lookupRows, k.IDs())), func(id int32) bool { return !k.Has(id) })
+		k.encode(ids, func(_ int, record []byte) { w.Bytes(record) })
 	}
 }
 

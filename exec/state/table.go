@@ -175,6 +175,27 @@ func (t *Table) resize(n int) {
 	discard(old)
 }
 
+// PrefetchForDelete starts to read what Delete needs for a few hundred keys.
+func (t *Table) PrefetchForDelete(ids []int32) {
+	if len(t.slots) <= cachedSlots {
+		return
+	}
+	prefetchKeys(t.pages, ids, t.width)
+	var hashes [lookupRows]uint64
+	ids = ids[:min(len(ids), len(hashes))]
+	for i, id := range ids {
+		hashes[i] = t.Hash(id)
+	}
+	prefetchSlots(t.slots, hashes[:len(ids)], t.shift)
+	for w := t.fixed; w < t.width && t.bytes.held > cachedBytes; w += 2 {
+		for _, id := range ids {
+			if key := t.key(id); isIndirect(key[w+1]) {
+				t.bytes.prefetch(key[w])
+			}
+		}
+	}
+}
+
 // Delete removes a key, whose id may then be given to another.
 func (t *Table) Delete(id int32) {
 	key, shift, mask := t.key(id), t.shift&63, uint64(len(t.slots)-1)

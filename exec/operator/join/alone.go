@@ -175,7 +175,8 @@ func (j *hashJoin) settleKeys(keys []int32) error {
 
 // pass settles the rows that the watermark has passed, frees them if time is final, and sets the keys' timers.
 func (j *hashJoin) pass(keys []int32) error {
-	for _, key := range keys {
+	for i, key := range keys {
+		j.stored.WarmWhole(keys, i)
 		for side := range sides {
 			if j.final || j.preserves(side) {
 				if err := j.passList(key, side); err != nil {

@@ -49,7 +49,6 @@ type pairer struct {
 	finished           int32
 	candidates, result pairs
 	ids, firsts        []rowstore.ID
-	warmed             byte
 	check              *expr.Evaluator
 	checked            []int
 	absent             []byte
@@ -210,6 +209,9 @@ func (p *pairer) probe(stored *rowstore.Keyed, directory *rowstore.Directory, ke
 	firsts := p.firsts
 	store, other, own := &stored.Rows, opposite(p.side), &p.in[p.side]
 	for i, key := range keys {
+		if p.timed {
+			stored.Warm(keys, i, other)
+		}
 		switch {
 		case key < 0:
 			firsts[i] = 0
@@ -219,7 +221,7 @@ func (p *pairer) probe(stored *rowstore.Keyed, directory *rowstore.Directory, ke
 			firsts[i] = store.First(stored.List(key, other))
 		}
 	}
-	p.warmed += store.Warm(firsts)
+	store.Warm(firsts)
 	onlyFirst := p.side == left && p.keysDecide()
 	narrows := p.ranges.begin(p.rows, store, firsts)
 	for i, id := range firsts {

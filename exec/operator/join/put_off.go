@@ -51,6 +51,7 @@ func (j *hashJoin) storePutOff(side int, rows *vec.Batch) error {
 		return err
 	}
 	for i, key := range keys {
+		j.stored.Warm(keys, i, side)
 		time := rows.Cols[in.time].Ints[i]
 		if freed := rowstore.Later(time, in.reach); freed > j.watermark {
 			j.encoded = vec.EncodeRow(j.encoded[:0], rows.Cols, i)

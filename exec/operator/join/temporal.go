@@ -246,7 +246,7 @@ func (j *temporalJoin) schedule(key int32) {
 // forget frees the versions that no row from the horizon on can see.
 func (j *temporalJoin) forget(keys []int32) error {
 	for i, key := range keys {
-		j.stored.Warm(keys, i, right)
+		j.stored.WarmWhole(keys, i)
 		list := j.stored.List(key, right)
 		current := j.store.Floor(list, j.horizon()-1)
 		for current != 0 && j.store.First(list) != current {

@@ -19,12 +19,12 @@ type Keyed struct {
 	// Extra, if set before use, is more state for each key.
 	Extra state.Payload
 
-	lists             int32
-	keys              *state.Keys
-	picked            []*vec.Vector
-	ids, due, warming []int32
-	marked            []int32
-	isMarked          []bool
+	lists    int32
+	keys     *state.Keys
+	picked   []*vec.Vector
+	ids, due []int32
+	marked   []int32
+	isMarked []bool
 }
 
 // NewKeyed returns an empty Keyed. If expires is set, the keys of a followed query are subject to state_ttl.
@@ -80,24 +80,6 @@ func (k *Keyed) load(rows *vec.Batch, columns []int) *state.Keys {
 	k.picked = rows.Pick(k.picked, columns)
 	k.keys.Load(k.picked, rows.Len)
 	return k.keys
-}
-
-// WarmRows is about how many keys fit in the processor's cache with their rows.
-const WarmRows = 256
-
-// Warm is for each turn of a loop over keys. Now and then it applies Store.WarmLists to the nth list of those to come.
-func (k *Keyed) Warm(ids []int32, turn, n int) {
-	if turn%WarmRows == 0 && k.IDs() >= 8*WarmRows {
-		k.warm(ids[turn:min(turn+WarmRows, len(ids))], n)
-	}
-}
-
-func (k *Keyed) warm(ids []int32, n int) {
-	k.warming = k.warming[:0]
-	for _, id := range ids {
-		k.warming = append(k.warming, k.List(id, n))
-	}
-	k.Rows.WarmLists(k.warming)
 }
 
 // DropIfEmpty deletes a key that has no rows. The id may be negative, or that of a key already deleted.

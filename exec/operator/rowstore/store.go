@@ -47,8 +47,6 @@ type Store struct {
 	lists []list
 	// issued is the highest ID so far, and free heads a chain of removed rows, linked through right.
 	issued, free ID
-	warming      []ID
-	warmed       byte
 }
 
 // Row returns the bookkeeping of a row.
@@ -64,32 +62,6 @@ func (s *Store) Key(id ID) []byte { return s.arena.Key(s.Row(id).ref) }
 func (s *Store) Bytes(id ID) []byte {
 	_, row := s.arena.Record(s.Row(id).ref)
 	return row
-}
-
-// Warm brings rows into the processor's cache, many at once, which a loop that branches on them cannot do.
-// The caller must keep the result, or the compiler drops the reads.
-func (s *Store) Warm(ids []ID) (sum byte) {
-	for _, id := range ids {
-		if id != 0 {
-			sum += byte(s.Row(id).ref)
-		}
-	}
-	for _, id := range ids {
-		if id != 0 {
-			sum += s.arena.at(s.Row(id).ref)[0]
-		}
-	}
-	return sum
-}
-
-// WarmLists is Warm for the rows that an insertion into each list is sure to look at.
-func (s *Store) WarmLists(lists []int32) {
-	s.warming = s.warming[:0]
-	for _, l := range lists {
-		in := s.list(l)
-		s.warming = append(s.warming, in.last, in.first, in.root)
-	}
-	s.warmed += s.Warm(s.warming)
 }
 
 func (s *Store) list(l int32) list {
