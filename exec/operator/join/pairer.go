@@ -1,6 +1,7 @@
 package join
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/pulsq/pulsq/exec/expr"
@@ -12,6 +13,12 @@ import (
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
+
+// maxCopied bounds the arrays and maps that one batch of pairs copies, in elements of one side and bytes of the other.
+const maxCopied = 8 * expr.MaxCopiedElements
+
+// errTooMuch is from a pairer that may emit only once, for a batch whose result would be over maxCopied.
+var errTooMuch = errors.New("the pairs do not fit in one batch")
 
 func errManyRows() error { return usererr.Failedf("a scalar subquery returned more than one row") }
 
@@ -34,8 +41,8 @@ type pairer struct {
 	env  *operator.Env
 	side int
 	emit operator.Emit
-	// batchRows is how many candidates are taken at a time.
-	batchRows int
+	// once says that all of a batch's candidates are taken at a time.
+	once bool
 	// matched, if set, is told of each match and the id that came with the candidate.
 	matched func(row int32, id rowstore.ID)
 	// alone says which rows are to be emitted without a partner, where the kind of join calls for that.
@@ -44,6 +51,10 @@ type pairer struct {
 	matches []int32
 	// ranges may be set once the other side no longer changes.
 	ranges *ranges
+
+	// nested lists the columns of each side that are arrays, maps or rows, and copied is what the candidates take of them.
+	nested [sides][]int
+	copied int
 
 	rows               *vec.Batch
 	finished           int32
@@ -62,9 +73,12 @@ type pairer struct {
 
 func newPairer(env *operator.Env, s *spec, side int, emit operator.Emit) (p *pairer, err error) {
 	p = &pairer{
-		spec: s, env: env, side: side, emit: emit, batchRows: vec.BatchRows, marks: vec.New(types.Boolean),
+		spec: s, env: env, side: side, emit: emit, marks: vec.New(types.Boolean),
 		absent: rowstore.NullRow(len(s.in[opposite(side)].columns)), both: vec.NewBatch(s.columns()), out: &vec.Batch{},
 		gathered: vec.NewBatch(s.in[side].columns).Cols,
+	}
+	for side, in := range s.in {
+		p.nested[side] = slices.DeleteFunc(rowstore.Every(len(in.columns)), func(c int) bool { return !in.columns[c].IsNested() })
 	}
 	if s.residual != nil {
 		p.checked = expr.Columns(s.residual)
@@ -76,6 +90,7 @@ func newPairer(env *operator.Env, s *spec, side int, emit operator.Emit) (p *pai
 // begin starts a batch, all of whose rows are alone if their side is preserved.
 func (p *pairer) begin(rows *vec.Batch) {
 	p.rows, p.finished = rows, 0
+	p.dropCandidates()
 	p.matches, p.alone = state.Sized(p.matches, rows.Len), state.Sized(p.alone, rows.Len)
 	clear(p.matches)
 	for i, preserved := 0, p.preserves(p.side); i < rows.Len; i++ {
@@ -86,8 +101,14 @@ func (p *pairer) begin(rows *vec.Batch) {
 // offer adds a candidate for a row that is not before that of the last. Its bytes must last until the batch ends.
 func (p *pairer) offer(row int32, partner []byte, id rowstore.ID) error {
 	p.candidates.add(row, partner)
-	if p.ids = append(p.ids, id); len(p.ids) < p.batchRows {
+	if p.ids = append(p.ids, id); p.copies() {
+		p.weigh(row, partner)
+	}
+	switch {
+	case p.copied <= maxCopied && (len(p.ids) < vec.BatchRows || p.once):
 		return nil
+	case p.once:
+		return errTooMuch
 	}
 	if err := p.env.Context.Err(); err != nil {
 		return err
@@ -95,12 +116,35 @@ func (p *pairer) offer(row int32, partner []byte, id rowstore.ID) error {
 	return p.drain(row)
 }
 
+func (p *pairer) copies() bool { return len(p.nested[left])+len(p.nested[right]) > 0 }
+
+func (p *pairer) weigh(row int32, partner []byte) {
+	for _, c := range p.nested[p.side] {
+		p.copied += expr.CountElements(p.rows.Cols[c], int(row), int(row)+1)
+	}
+	if len(p.nested[opposite(p.side)]) > 0 {
+		p.copied += len(partner)
+	}
+}
+
+func (p *pairer) dropCandidates() {
+	p.candidates.reset()
+	p.ids, p.copied = p.ids[:0], 0
+}
+
 // pairEach offers each row its one candidate, unless that is nil, and ends the batch.
 func (p *pairer) pairEach(partners [][]byte) error {
+	copies := len(p.nested[opposite(p.side)]) > 0
 	for i, partner := range partners {
-		if partner != nil {
+		switch {
+		case partner == nil:
+		case !copies:
 			p.candidates.add(int32(i), partner)
 			p.ids = append(p.ids, 0)
+		default:
+			if err := p.offer(int32(i), partner, 0); err != nil {
+				return err
+			}
 		}
 	}
 	return p.end()
@@ -135,8 +179,7 @@ func (p *pairer) drain(complete int32) (err error) {
 		}
 	}
 	p.finish(complete)
-	p.candidates.reset()
-	if p.ids = p.ids[:0]; len(p.result.rows) == 0 {
+	if p.dropCandidates(); len(p.result.rows) == 0 {
 		return nil
 	}
 	return p.emitResult()

@@ -1,7 +1,7 @@
 package join
 
 import (
-	"math"
+	"errors"
 
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/operator/rowstore"
@@ -39,7 +39,7 @@ func (j *hashJoin) NewPartial(side int) operator.Partial {
 	if err != nil {
 		return nil
 	}
-	if w.pairer, p.batchRows = p, math.MaxInt; j.preserves(j.build) {
+	if w.pairer, p.once = p, true; j.preserves(j.build) {
 		p.matched = func(_ int32, id rowstore.ID) { w.matched = append(w.matched, id) }
 	}
 	return w
@@ -65,9 +65,12 @@ func (w *workerProbe) Prepare(rows *vec.Batch) error {
 	if candidates > maxFanOut*max(rows.Len, vec.BatchRows) {
 		return nil
 	}
-	w.unjoined = nil
 	p.begin(rows)
-	return p.probe(j.stored, j.directory, w.ids)
+	if err := p.probe(j.stored, j.directory, w.ids); !errors.Is(err, errTooMuch) {
+		w.unjoined = nil
+		return err
+	}
+	return nil
 }
 
 func (w *workerProbe) Merge() error {
