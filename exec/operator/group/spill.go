@@ -218,49 +218,63 @@ func (m *stateMerger) emitResults(block *vec.Batch, from int64, emit operator.Em
 	return nil
 }
 
-// run is a file of results, being read in the order of their ordinals.
-type run struct {
+// resultFile is a file of results, being read in the order of their ordinals.
+type resultFile struct {
 	reader *operator.Reader
 	block  *vec.Batch
 	row    int
 }
 
-// ordinal returns that of the next row, or operator.EndOfTime at the end.
-func (r *run) ordinal() int64 {
-	for r.row == r.block.Len {
-		r.block.Reset()
-		if r.row = 0; !r.reader.More() {
-			return operator.EndOfTime
-		}
-		r.reader.Batch(r.block)
+// ordinals returns those of the rows that are left of a block, which are none only at the end.
+func (f *resultFile) ordinals() []int64 {
+	for f.row == f.block.Len && f.reader.More() {
+		f.block.Reset()
+		f.reader.Batch(f.block)
+		f.row = 0
 	}
-	return r.block.Cols[0].Ints[r.row]
+	return f.block.Cols[0].Ints[f.row:]
 }
 
+// mergeByOrdinal takes a range of ordinals at a time. No two are the same, so each row's place is known at once.
 func mergeByOrdinal(files []*state.File, columns []*types.Type, emit operator.Emit) error {
-	runs, heads := make([]run, len(files)), make([]int64, len(files))
-	for i, file := range files {
+	var open []*resultFile
+	for _, file := range files {
 		reader, err := file.Reader()
 		if err != nil {
 			return err
 		}
-		runs[i] = run{reader: reader, block: withOrdinal(columns)}
-		heads[i] = runs[i].ordinal()
+		open = append(open, &resultFile{reader: reader, block: withOrdinal(columns)})
 	}
-	out := output{withOrdinal(columns), emit}
-	for least := slices.Min(heads); least != operator.EndOfTime; least = slices.Min(heads) {
-		i := slices.Index(heads, least)
-		out.AppendRow(runs[i].block, runs[i].row, vec.Insert)
-		runs[i].row++
-		heads[i] = runs[i].ordinal()
-		if err := out.sendIfFull(); err != nil {
+	taken, out, places := withOrdinal(columns), withOrdinal(columns), make([]int32, 2*vec.BatchRows)
+	for {
+		first, last := operator.EndOfTime, operator.EndOfTime
+		for _, f := range open {
+			if ordinals := f.ordinals(); f.reader.Err() != nil {
+				return f.reader.Err()
+			} else if len(ordinals) > 0 {
+				first, last = min(first, ordinals[0]), min(last, ordinals[len(ordinals)-1])
+			}
+		}
+		if first == operator.EndOfTime {
+			return nil
+		}
+		last = min(last, first+int64(len(places))-1)
+		taken.Reset()
+		for _, f := range open {
+			n, _ := slices.BinarySearch(f.ordinals(), last+1)
+			taken.AppendRange(f.block, f.row, f.row+n)
+			f.row += n
+		}
+		order := places[:last-first+1]
+		for i := range order {
+			order[i] = none
+		}
+		for row, ordinal := range taken.Cols[0].Ints {
+			order[ordinal-first] = int32(row)
+		}
+		out.Gather(taken, slices.DeleteFunc(order, func(row int32) bool { return row == none }))
+		if err := emit(out); err != nil {
 			return err
 		}
 	}
-	for _, r := range runs {
-		if err := r.reader.Err(); err != nil {
-			return err
-		}
-	}
-	return out.send()
 }
