@@ -2,6 +2,7 @@ package order
 
 import (
 	"github.com/pulsq/pulsq/exec/aggregate"
+	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/state"
@@ -28,7 +29,8 @@ func (s segment) resumes() bool { return s.first > s.from }
 type calculator struct {
 	env  *operator.Env
 	node *plan.Over
-	// results has a column for each call, with a value for each row that wanted one, in order.
+	// results has a column for each call, with a value for each row that wanted one, in order. That of an aggregate is
+	// empty, because many rows may share one large value.
 	results    []*vec.Vector
 	aggregates []*frameAggregate
 
@@ -55,7 +57,7 @@ func newCalculator(env *operator.Env, node *plan.Over, slides []int64) *calculat
 	return c
 }
 
-// compute fills results, whose strings may point into rows and earlier. The segments cover the first rows, with no gaps.
+// compute works out the results, whose strings may point into rows and earlier. The segments cover the first rows, with no gaps.
 func (c *calculator) compute(rows *vec.Batch, segments []segment, earlier []*vec.Vector) error {
 	c.rows, c.segments, c.earlier, c.peers = rows, segments, earlier, c.peers[:0]
 	for i, out := range c.results {
@@ -65,6 +67,32 @@ func (c *calculator) compute(rows *vec.Batch, segments []segment, earlier []*vec
 		}
 	}
 	return nil
+}
+
+// appendResults appends to a column for each call the results from from up to to, sharing the bytes of strings.
+func (c *calculator) appendResults(out []*vec.Vector, from, to int) {
+	for i, a := range c.aggregates {
+		if a != nil {
+			out[i].RefRows(a.values, a.picks[from:to])
+		} else {
+			out[i].RefRange(c.results[i], from, to)
+		}
+	}
+}
+
+// fitting returns how many of the results from from up to to can have their own copies of arrays and maps at once.
+func (c *calculator) fitting(from, to int) int {
+	for _, a := range c.aggregates {
+		if a == nil || !a.values.Type.IsNested() {
+			continue
+		}
+		for i, copied := from, 0; i < to; i++ {
+			if copied += expr.CountElements(a.values, int(a.picks[i]), int(a.picks[i])+1); copied > expr.MaxCopiedElements {
+				to = i + 1
+			}
+		}
+	}
+	return to - from
 }
 
 func (c *calculator) computeCall(i int, out *vec.Vector) error {
@@ -85,7 +113,7 @@ func (c *calculator) computeCall(i int, out *vec.Vector) error {
 		return err
 	}
 	if a := c.aggregates[i]; a != nil {
-		return a.compute(c, out)
+		return a.compute(c)
 	}
 	return c.pickInFrame(call, c.earlier[i], out)
 }
@@ -114,7 +142,7 @@ func (c *calculator) findPeers() {
 	if len(c.peers) > 0 {
 		return
 	}
-	c.differs, c.peerStarts = state.Sized(c.differs, c.size()), c.peerStarts[:0]
+	c.differs, c.peers, c.peerStarts = state.Sized(c.differs, c.size()), state.Sized(c.peers, c.size()), c.peerStarts[:0]
 	clear(c.differs)
 	for _, s := range c.segments {
 		c.differs[s.from] = true
@@ -126,7 +154,7 @@ func (c *calculator) findPeers() {
 		if differs {
 			c.peerStarts = append(c.peerStarts, int32(i))
 		}
-		c.peers = append(c.peers, int32(len(c.peerStarts)-1))
+		c.peers[i] = int32(len(c.peerStarts) - 1)
 	}
 	c.peerStarts = append(c.peerStarts, int32(c.size()))
 }

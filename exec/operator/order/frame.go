@@ -16,7 +16,7 @@ const nearRows = 4
 // findFrames fills starts and ends for the rows that want results, and for the row before them.
 // An empty frame may end before it starts.
 func (c *calculator) findFrames(call *plan.OverCall) error {
-	if call.Unit != ast.Rows {
+	if call.Unit != ast.Rows && (call.Start.Kind != ast.UnboundedPreceding || call.End.Kind != ast.UnboundedFollowing) {
 		c.findPeers()
 	}
 	c.starts, c.ends = state.Sized(c.starts, c.size()), state.Sized(c.ends, c.size())

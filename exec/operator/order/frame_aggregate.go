@@ -59,18 +59,14 @@ func newFrameAggregate(call *plan.OverCall, input []*types.Type, slides bool) *f
 	return a
 }
 
-func (a *frameAggregate) compute(c *calculator, out *vec.Vector) (err error) {
-	a.args, a.picks = c.rows.Pick(a.args, a.columns), a.picks[:0]
+// compute fills values and picks.
+func (a *frameAggregate) compute(c *calculator) error {
+	a.args, a.picks = c.rows.Pick(a.args, a.columns), state.Sized(a.picks, c.size())[:0]
 	a.values.Reset()
 	if a.running != nil {
-		err = a.run(c)
-	} else {
-		err = a.combine(c)
+		return a.run(c)
 	}
-	if err == nil {
-		out.RefRows(a.values, a.picks)
-	}
-	return err
+	return a.combine(c)
 }
 
 // filter takes out of their groups the rows that FILTER leaves out.
@@ -87,10 +83,10 @@ func (a *frameAggregate) filter(rows *vec.Batch) {
 }
 
 func (a *frameAggregate) run(c *calculator) error {
-	a.groups = a.groups[:0]
+	a.groups = state.Sized(a.groups, c.size())
 	for _, s := range c.segments {
-		for range s.to - s.from {
-			a.groups = append(a.groups, s.group)
+		for i := s.from; i < s.to; i++ {
+			a.groups[i] = s.group
 		}
 	}
 	a.filter(c.rows)

@@ -17,10 +17,11 @@ func NewOver(env *operator.Env, node *plan.Over, emit operator.Emit) (operator.O
 	}
 	columns := plan.Types(node.In[0])
 	o := &sortedOver{
-		calculator: newCalculator(env, node, nil), reach: newReach(node), emit: emit, pending: vec.NewBatch(columns),
-		spare: vec.NewBatch(columns), out: vec.NewBatch(plan.Types(node)), last: vec.NewBatch(plan.Types(node)[len(columns):]),
+		calculator: newCalculator(env, node, nil), reach: newReach(node), partition: ascending(node.Partition), emit: emit,
+		pending: vec.NewBatch(columns), spare: vec.NewBatch(columns), out: vec.NewBatch(plan.Types(node)),
+		last: vec.NewBatch(plan.Types(node)[len(columns):]),
 	}
-	s := newSorting(env, node.In[0], slices.Concat(ascending(node.Partition), node.Order, overTies(node)), o.take)
+	s := newSorting(env, node.In[0], slices.Concat(o.partition, node.Order, overTies(node)), o.take)
 	s.finish = func() error { return o.process(true) }
 	return s, nil
 }
@@ -44,8 +45,9 @@ func overTies(node *plan.Over) []vec.SortKey {
 // sortedOver computes window functions over rows that come sorted. It holds a whole partition only if they need it.
 type sortedOver struct {
 	*calculator
-	reach reach
-	emit  operator.Emit
+	reach     reach
+	partition []vec.SortKey
+	emit      operator.Emit
 	// pending has rows from one partition on. The first done have been emitted, and last has the results of the last of those.
 	pending, spare *vec.Batch
 	done           int32
@@ -60,7 +62,12 @@ type sortedOver struct {
 }
 
 func (o *sortedOver) take(rows *vec.Batch) error {
-	if o.pending.AppendRange(rows, 0, rows.Len); o.pending.Len < 2*o.kept {
+	o.pending.AppendRange(rows, 0, rows.Len)
+	waits := o.pending.Len < 2*o.kept
+	if o.reach.ahead > 0 {
+		waits = vec.CompareBy(o.partition, o.pending.Cols, 0, o.pending.Cols, o.pending.Len-1) == 0
+	}
+	if waits {
 		return nil
 	}
 	return o.process(false)
@@ -114,13 +121,11 @@ func (o *sortedOver) emitResults() error {
 	width, done := len(o.pending.Cols), int(o.done)
 	for from := done; from < o.size(); from += o.out.Len {
 		o.out.Reset()
-		o.out.Len = min(o.size()-from, 2*vec.BatchRows)
+		o.out.Len = o.fitting(from-done, min(o.size(), from+2*vec.BatchRows)-done)
 		for c, col := range o.pending.Cols {
 			o.out.Cols[c].RefRange(col, from, from+o.out.Len)
 		}
-		for c, col := range o.results {
-			o.out.Cols[width+c].RefRange(col, from-done, from-done+o.out.Len)
-		}
+		o.appendResults(o.out.Cols[width:], from-done, from-done+o.out.Len)
 		if err := o.emit(o.out); err != nil {
 			return err
 		}
@@ -133,8 +138,9 @@ func (o *sortedOver) keep(open segment) {
 	from := open.to
 	if from > open.from {
 		last := vec.NewBatch(o.last.Types())
-		last.AppendRow(&vec.Batch{Cols: o.results}, int(open.to-o.done)-1, vec.Insert)
-		o.last, o.prefixes = last, vec.SortPrefixes(o.prefixes, o.node.Order, o.pending.Cols, int(open.to))
+		o.appendResults(last.Cols, int(open.to-o.done)-1, int(open.to-o.done))
+		last.Len = 1
+		o.last, o.prefixes = last.Clone(), vec.SortPrefixes(o.prefixes, o.node.Order, o.pending.Cols, int(open.to))
 		anchor := open.to - 1
 		var groups int64
 		for from = anchor; from > open.from; from-- {
@@ -148,5 +154,8 @@ func (o *sortedOver) keep(open segment) {
 	}
 	o.spare.Reset()
 	o.spare.AppendRange(o.pending, int(from), o.pending.Len)
-	o.pending, o.spare, o.done, o.kept = o.spare, o.pending, open.to-from, o.spare.Len
+	// Swapping the two would have both grow to the size of the largest partition.
+	o.pending.Reset()
+	o.pending.AppendRange(o.spare, 0, o.spare.Len)
+	o.done, o.kept = open.to-from, o.spare.Len
 }

@@ -42,11 +42,12 @@ type liveOver struct {
 	watermark     int64
 
 	// runs are the segments to be computed, and held and sources their rows.
-	runs     []segment
-	held     []rowstore.ID
-	sources  [][]byte
-	decoded  *vec.Batch
-	appended *vec.Batch
+	runs    []segment
+	held    []rowstore.ID
+	sources [][]byte
+	decoded *vec.Batch
+	// computed has the results of runs, and appended those of a batch in its own order.
+	computed, appended *vec.Batch
 
 	prefixes            []int64
 	key, encoded, blank []byte
@@ -66,8 +67,8 @@ func newLiveOver(env *operator.Env, node *plan.Over, emit operator.Emit) *liveOv
 	o := &liveOver{
 		reach: newReach(node), emit: emit, watermark: operator.NoWatermark,
 		partitions: rowstore.NewKeyed(env, rowstore.TypesAt(columns, node.Partition), 1, true),
-		decoded:    vec.NewBatch(columns), appended: vec.NewBatch(columns[width:]), blank: rowstore.NullRow(len(node.Calls)),
-		out: rowstore.NewOutput(columns, len(columns), emit),
+		decoded:    vec.NewBatch(columns), computed: vec.NewBatch(columns[width:]), appended: vec.NewBatch(columns[width:]),
+		blank: rowstore.NullRow(len(node.Calls)), out: rowstore.NewOutput(columns, len(columns), emit),
 	}
 	o.slides = o.reach.slides(node)
 	o.calculator = newCalculator(env, node, o.slides)
@@ -176,12 +177,18 @@ func (o *liveOver) computeHeld(onlyLast bool) error {
 	if err := o.compute(o.decoded, o.runs, o.decoded.Cols[width:]); err != nil {
 		return err
 	}
+	wanted := 0
+	for _, s := range o.runs {
+		wanted += int(s.to - s.first)
+	}
+	o.computed.Reset()
+	o.appendResults(o.computed.Cols, 0, wanted)
 	o.fresh, o.encoded = o.fresh[:0], o.encoded[:0]
 	result := 0
 	for _, s := range o.runs {
 		for i := s.first; i < s.to; i, result = i+1, result+1 {
 			if start := len(o.encoded); !onlyLast || i == s.to-1 {
-				o.encoded = vec.EncodeRow(vec.EncodeRow(o.encoded, o.decoded.Cols[:width], int(i)), o.results, result)
+				o.encoded = vec.EncodeRow(vec.EncodeRow(o.encoded, o.decoded.Cols[:width], int(i)), o.computed.Cols, result)
 				o.fresh = append(o.fresh, revision{o.held[i], o.encoded[start:]})
 			}
 			row := o.store.Row(o.held[i])
@@ -207,7 +214,7 @@ func (o *liveOver) extend(rows *vec.Batch) error {
 	if err := o.computeHeld(true); err != nil {
 		return err
 	}
-	o.appended.Gather(&vec.Batch{Cols: o.results}, o.places)
+	o.appended.Gather(o.computed, o.places)
 	o.view.Cols, o.view.Len = append(append(o.view.Cols[:0], rows.Cols...), o.appended.Cols...), rows.Len
 	if err := o.emit(&o.view); err != nil {
 		return err
