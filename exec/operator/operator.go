@@ -21,6 +21,20 @@ const (
 	EndOfTime int64 = math.MaxInt64
 )
 
+// Later adds a duration to a time, stopping at the first and last times, which stay as they are.
+func Later(time, by int64) int64 {
+	switch sum := time + by; {
+	case time == NoWatermark || time == EndOfTime:
+		return time
+	case by > 0 && sum < time:
+		return EndOfTime
+	case by < 0 && sum > time:
+		return NoWatermark
+	default:
+		return sum
+	}
+}
+
 // ErrDone, returned from Push, says that the operator's output is complete and it wants no more input.
 // An operator passes on any error that its Emit returns, this one included.
 var ErrDone = errors.New("no more input is wanted")

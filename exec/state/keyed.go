@@ -154,6 +154,13 @@ func (k *Keyed) Delete(id int32) {
 // SetTimer replaces a key's timer. operator.EndOfTime is no timer.
 func (k *Keyed) SetTimer(id int32, time int64) { k.timers.set(id, time) }
 
+// WakeBy makes a key's timer no later than a time.
+func (k *Keyed) WakeBy(id int32, time int64) {
+	if time < k.Timer(id) {
+		k.SetTimer(id, time)
+	}
+}
+
 // Timer returns a key's timer, or operator.EndOfTime.
 func (k *Keyed) Timer(id int32) int64 { return k.timers.get(id) }
 

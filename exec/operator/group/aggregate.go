@@ -70,7 +70,7 @@ func NewAggregate(env *operator.Env, node *plan.Aggregate, emit operator.Emit) (
 		a.sieves = addSieves(env, calls, node.Keys, input)
 	}
 	a.totals, a.changes = newAccumulators(calls, retracts), newDiffer(calls)
-	a.groups = state.NewKeyed(env, pick(input, node.Keys), groupPayload{a}, len(node.Keys) > 0 && a.mode != onTimer)
+	a.groups = state.NewKeyed(env, operator.TypesAt(input, node.Keys), groupPayload{a}, len(node.Keys) > 0 && a.mode != onTimer)
 	a.direct = a.newPartial()
 	return a, nil
 }
@@ -88,7 +88,7 @@ type aggregatePartial struct {
 
 func (a *Aggregate) newPartial() *aggregatePartial {
 	input := plan.Types(a.node.In[0])
-	p := &aggregatePartial{of: a, keys: state.NewKeys(pick(input, a.node.Keys))}
+	p := &aggregatePartial{of: a, keys: state.NewKeys(operator.TypesAt(input, a.node.Keys))}
 	for _, s := range a.sieves {
 		p.sieveKeys = append(p.sieveKeys, s.newKeys())
 	}
@@ -102,7 +102,7 @@ func (a *Aggregate) NewPartial(int) operator.Partial {
 	}
 	p := a.newPartial()
 	if a.mode != onEachRow && !a.totals.retracts {
-		p.combiner = newCombiner(pick(plan.Types(a.node.In[0]), a.node.Keys), a.totals.fresh())
+		p.combiner = newCombiner(operator.TypesAt(plan.Types(a.node.In[0]), a.node.Keys), a.totals.fresh())
 	}
 	return p
 }

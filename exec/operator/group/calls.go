@@ -37,14 +37,6 @@ func newCalls(planned []plan.Call, input []*types.Type, retracts bool) []call {
 	return calls
 }
 
-func pick[T any](all []T, columns []int) []T {
-	picked := make([]T, len(columns))
-	for i, c := range columns {
-		picked[i] = all[c]
-	}
-	return picked
-}
-
 // accumulators is the state of all of a node's calls, for groups numbered from zero.
 type accumulators struct {
 	calls []call

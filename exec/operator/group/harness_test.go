@@ -43,7 +43,7 @@ func source(updating bool) plan.Base {
 // testCalls are count(*), sum(value), max(value) and count(DISTINCT value), which summary works out the plain way.
 func testCalls() []plan.Call {
 	of := func(name string, distinct bool, args ...int) plan.Call {
-		f, _ := aggregate.Resolve(name, pick(eventTypes, args))
+		f, _ := aggregate.Resolve(name, operator.TypesAt(eventTypes, args))
 		return plan.Call{Func: f, Args: args, Distinct: distinct}
 	}
 	return []plan.Call{of("count", false), of("sum", false, 2), of("max", false, 2), of("count", true, 2)}

@@ -32,7 +32,7 @@ type sessions struct {
 func newSessions(env *operator.Env, node plan.Node, windows plan.Windowing, keys []int, calls []plan.Call, emit operator.Emit) *sessions {
 	in := node.Inputs()[0]
 	input, retracts := plan.Types(in), in.Stream().Updating
-	s := &sessions{gap: windows.Size, packed: state.NewKeys(pick(input, keys))}
+	s := &sessions{gap: windows.Size, packed: state.NewKeys(operator.TypesAt(input, keys))}
 	s.init(env, node, windows, keys, emit)
 	firstBound := len(keys)
 	if _, s.listsRows = node.(*plan.Window); s.listsRows {
@@ -49,7 +49,7 @@ func newSessions(env *operator.Env, node plan.Node, windows plan.Windowing, keys
 		s.newMembers = func() aggregate.Accumulator { return list.New(aggregate.Options{Retracts: retracts}) }
 		s.members, s.row, s.listed = s.newMembers(), vec.New(row), vec.New(list.Result)
 	}
-	s.open(s, pick(input, keys))
+	s.open(s, operator.TypesAt(input, keys))
 	return s
 }
 
@@ -144,7 +144,7 @@ func (s *sessions) place(rows *vec.Batch, row int, horizon int64) error {
 	}
 	c := &s.cells[at]
 	c.start, c.end, s.groups[row] = min(c.start, t), max(c.end, reach), at
-	s.wakeBy(id, c.end+1)
+	s.keyed.WakeBy(id, c.end+1)
 	return nil
 }
 

@@ -51,7 +51,7 @@ func addSieves(env *operator.Env, calls []call, keys []int, input []*types.Type)
 		columns := slices.Concat(keys, c.columns)
 		at := slices.IndexFunc(sieves, func(s *sieve) bool { return slices.Equal(s.columns, columns) })
 		if at < 0 {
-			s := &sieve{env: env, columns: columns, types: pick(input, columns), keys: len(keys), tallies: &tallies{retracts: c.options.Retracts}}
+			s := &sieve{env: env, columns: columns, types: operator.TypesAt(input, columns), keys: len(keys), tallies: &tallies{retracts: c.options.Retracts}}
 			s.open(len(keys) > 0 && (!env.Follow || env.Settings.StateTTL == 0))
 			at, sieves = len(sieves), append(sieves, s)
 		}

@@ -32,7 +32,7 @@ type sliced struct {
 
 func newSliced(env *operator.Env, node *plan.WindowAggregate, emit operator.Emit) *sliced {
 	input, retracts := plan.Types(node.In[0]), node.In[0].Stream().Updating
-	s := &sliced{calendar: newCalendar(node.Windows, input[node.Windows.Time]), keyTypes: pick(input, node.Keys)}
+	s := &sliced{calendar: newCalendar(node.Windows, input[node.Windows.Time]), keyTypes: operator.TypesAt(input, node.Keys)}
 	s.following = s.calendar
 	s.init(env, node, node.Windows, node.Keys, emit)
 	s.bounds = newBounds(node.Windows, s.out.Cols[len(node.Keys):])
@@ -204,7 +204,7 @@ func (s *sliced) cellFor(id int32, slice int64) int32 {
 	if open := s.calendar.endingAfter(max(slice, s.watermark)); open.start <= slice {
 		line.nextEnd = min(line.nextEnd, open.end)
 	}
-	s.wakeBy(id, s.nextWork(line))
+	s.keyed.WakeBy(id, s.nextWork(line))
 	return at
 }
 
@@ -323,6 +323,6 @@ func (s *sliced) dropFinal(id int32) {
 		s.drop(line, line.first)
 	}
 	if line.first != none {
-		s.wakeBy(id, s.nextWork(line))
+		s.keyed.WakeBy(id, s.nextWork(line))
 	}
 }

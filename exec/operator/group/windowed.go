@@ -103,13 +103,6 @@ func (w *windowed) find(keys *state.Keys) (err error) {
 	return nil
 }
 
-// wakeBy makes sure that a key's timer is not after a time.
-func (w *windowed) wakeBy(id int32, time int64) {
-	if time < w.keyed.Timer(id) {
-		w.keyed.SetTimer(id, time)
-	}
-}
-
 // fire handles the timers up to the watermark.
 func (w *windowed) fire() (err error) {
 	for next := w.keyed.NextTimer(); next <= w.watermark; next = w.keyed.NextTimer() {

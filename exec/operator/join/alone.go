@@ -3,6 +3,7 @@ package join
 import (
 	"slices"
 
+	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/operator/rowstore"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/internal/types"
@@ -194,7 +195,7 @@ func (j *hashJoin) passList(key int32, side int) error {
 	id := j.rows.First(list)
 	if !j.final {
 		// The rows that were passed before come first.
-		at := j.rows.Floor(list, rowstore.Later(j.watermark, -reach))
+		at := j.rows.Floor(list, operator.Later(j.watermark, -reach))
 		for at != 0 && j.rows.Row(at).Flags&passed == 0 {
 			at = j.rows.Previous(at)
 		}
@@ -204,7 +205,7 @@ func (j *hashJoin) passList(key int32, side int) error {
 	}
 	for id != 0 {
 		row, next := j.rows.Row(id), j.rows.Next(id)
-		if time := rowstore.Later(row.Order, reach); time > j.watermark {
+		if time := operator.Later(row.Order, reach); time > j.watermark {
 			j.stored.WakeBy(key, time)
 			break
 		}

@@ -66,7 +66,7 @@ func newHashJoin(env *operator.Env, s *spec, level int, emit operator.Emit) (j *
 		}
 	}
 	j.eager = env.Settings.AllChanges() && (j.keepsCounts(left) || j.keepsCounts(right)) && (s.in[left].live || s.in[right].live)
-	j.stored = rowstore.NewKeyed(env, rowstore.TypesAt(s.in[left].columns, s.in[left].keys), sides, j.build == neither && !s.isBounded())
+	j.stored = rowstore.NewKeyed(env, operator.TypesAt(s.in[left].columns, s.in[left].keys), sides, j.build == neither && !s.isBounded())
 	j.rows = &j.stored.Rows
 	j.Parts = rowstore.Parts{j.stored, rowstore.Numbers{&j.ended, &j.watermark, &j.watermarks[left], &j.watermarks[right]}}
 	for side := range sides {
@@ -175,7 +175,7 @@ func (j *hashJoin) join(side int, rows *vec.Batch) error {
 }
 
 func (j *hashJoin) isLate(time int64) bool {
-	return j.final && rowstore.Later(time, j.lateness) <= j.watermark
+	return j.final && operator.Later(time, j.lateness) <= j.watermark
 }
 
 // store adds a row or takes it out. It returns the row if it was added, and whether the other side is to be probed.
@@ -185,7 +185,7 @@ func (j *hashJoin) store(side int, key int32, rows *vec.Batch, i int) (id rowsto
 	if j.timed {
 		order = rows.Cols[in.time].Ints[i]
 	}
-	hasPassed := j.waits && rowstore.Later(order, in.reach) <= j.watermark
+	hasPassed := j.waits && operator.Later(order, in.reach) <= j.watermark
 	switch {
 	case j.isLate(order):
 		j.env.Reject(operator.Late, rows, i)
@@ -223,7 +223,7 @@ func (j *hashJoin) store(side int, key int32, rows *vec.Batch, i int) (id rowsto
 	if hasPassed {
 		j.rows.Row(id).Flags = passed
 	} else if j.waits && (j.final || j.preserves(side)) {
-		j.stored.WakeBy(key, rowstore.Later(order, in.reach))
+		j.stored.WakeBy(key, operator.Later(order, in.reach))
 	}
 	return id, !onlyKey || j.rows.Len(list) == 1
 }
@@ -244,7 +244,7 @@ func (j *hashJoin) Advance(side int, watermark int64) (int64, error) {
 		b.free(j.watermark)
 	}
 	held := max(j.in[left].reach, j.in[right].reach, 1) - 1
-	return rowstore.Later(j.watermark, -held), j.stored.Wake(j.watermark, j.pass)
+	return operator.Later(j.watermark, -held), j.stored.Wake(j.watermark, j.pass)
 }
 
 func (j *hashJoin) Flush(now int64) error {

@@ -54,7 +54,7 @@ func NewLookupJoin(env *operator.Env, node *plan.LookupJoin, emit operator.Emit)
 	if err != nil {
 		return nil, err
 	}
-	keyTypes := rowstore.TypesAt(in.columns, node.Keys)
+	keyTypes := operator.TypesAt(in.columns, node.Keys)
 	j := &lookupJoin{pairer: p, node: node, source: source, distinct: state.NewTable(keyTypes), keys: state.NewKeys(keyTypes)}
 	j.given, j.everything = rowstore.NewKeyed(env, in.columns, 1, true), s.output[:len(in.columns)]
 	j.Parts = rowstore.Parts{j.given}

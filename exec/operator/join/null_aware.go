@@ -31,7 +31,7 @@ func newNullAware(env *operator.Env, s *spec, emit operator.Emit) (_ operator.Op
 	l, r, last := s.in[left], s.in[right], len(s.in[left].keys)-1
 	width := len(l.columns)
 	first := *s
-	first.timed, first.output = false, rowstore.Every(width)
+	first.timed, first.output = false, operator.FirstColumns(width)
 
 	second := first
 	second.output = append(slices.Clone(s.output), width)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pulsq/pulsq/exec/expr"
+	"github.com/pulsq/pulsq/exec/expr/function"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/operator/rowstore"
 	"github.com/pulsq/pulsq/exec/plan"
@@ -78,7 +79,7 @@ func newPairer(env *operator.Env, s *spec, side int, emit operator.Emit) (p *pai
 		gathered: vec.NewBatch(s.in[side].columns).Cols,
 	}
 	for side, in := range s.in {
-		p.nested[side] = slices.DeleteFunc(rowstore.Every(len(in.columns)), func(c int) bool { return !in.columns[c].IsNested() })
+		p.nested[side] = slices.DeleteFunc(operator.FirstColumns(len(in.columns)), func(c int) bool { return !in.columns[c].IsNested() })
 	}
 	if s.residual != nil {
 		p.checked = expr.Columns(s.residual)
@@ -120,7 +121,7 @@ func (p *pairer) copies() bool { return len(p.nested[left])+len(p.nested[right])
 
 func (p *pairer) weigh(row int32, partner []byte) {
 	for _, c := range p.nested[p.side] {
-		p.copied += expr.CountElements(p.rows.Cols[c], int(row), int(row)+1)
+		p.copied += function.CountElements(p.rows.Cols[c], int(row), int(row)+1)
 	}
 	if len(p.nested[opposite(p.side)]) > 0 {
 		p.copied += len(partner)
@@ -259,7 +260,7 @@ func (p *pairer) probe(stored *rowstore.Keyed, directory *rowstore.Directory, ke
 		case key < 0:
 			firsts[i] = 0
 		case p.timed:
-			firsts[i] = store.Seek(stored.List(key, other), rowstore.Later(p.rows.Cols[own.time].Ints[i], own.earliest), nil)
+			firsts[i] = store.Seek(stored.List(key, other), operator.Later(p.rows.Cols[own.time].Ints[i], own.earliest), nil)
 		default:
 			firsts[i] = store.First(stored.List(key, other))
 		}
@@ -277,7 +278,7 @@ func (p *pairer) probe(stored *rowstore.Keyed, directory *rowstore.Directory, ke
 		}
 		until := operator.EndOfTime
 		if p.timed && id != 0 {
-			until = rowstore.Later(p.rows.Cols[own.time].Ints[i], own.latest)
+			until = operator.Later(p.rows.Cols[own.time].Ints[i], own.latest)
 		}
 		for ; id != 0 && store.Row(id).Order <= until; id = store.Next(id) {
 			if err := p.offer(int32(i), store.Bytes(id), id); err != nil {

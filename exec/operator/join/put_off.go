@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/pulsq/pulsq/exec/operator"
-	"github.com/pulsq/pulsq/exec/operator/rowstore"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -36,7 +35,7 @@ func (j *hashJoin) joinAndPutOff(side int, rows *vec.Batch) error {
 			j.kept, first, last = append(j.kept, int32(i)), min(first, time), max(last, time)
 		}
 	}
-	j.backlogs[side].add(rows, j.kept, j.stored.LastHashes(), rowstore.Later(first, in.reach), rowstore.Later(last, in.reach))
+	j.backlogs[side].add(rows, j.kept, j.stored.LastHashes(), operator.Later(first, in.reach), operator.Later(last, in.reach))
 	if err := p.probe(j.stored, nil, keys); err != nil {
 		return err
 	}
@@ -53,7 +52,7 @@ func (j *hashJoin) storePutOff(side int, rows *vec.Batch) error {
 	for i, key := range keys {
 		j.stored.Warm(keys, i, side)
 		time := rows.Cols[in.time].Ints[i]
-		if freed := rowstore.Later(time, in.reach); freed > j.watermark {
+		if freed := operator.Later(time, in.reach); freed > j.watermark {
 			j.encoded = vec.EncodeRow(j.encoded[:0], rows.Cols, i)
 			j.rows.Insert(j.stored.List(key, side), time, nil, j.encoded)
 			j.stored.WakeBy(key, freed)

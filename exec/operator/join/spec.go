@@ -8,7 +8,6 @@ import (
 
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/operator"
-	"github.com/pulsq/pulsq/exec/operator/rowstore"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/types"
@@ -62,7 +61,7 @@ func NewJoin(env *operator.Env, node *plan.Join, emit operator.Emit) (operator.O
 		s.timed, s.lateness, l.time, r.time = true, 1, bounds.Left, bounds.Right
 		l.earliest, l.latest = max(bounds.Lower, -math.MaxInt64), bounds.Upper
 		r.earliest, r.latest = -l.latest, -l.earliest
-		l.reach, r.reach = rowstore.Later(l.latest, 1), rowstore.Later(r.latest, 1)
+		l.reach, r.reach = operator.Later(l.latest, 1), operator.Later(r.latest, 1)
 	}
 	s.waits = (node.Interval != nil || node.WindowEnd != nil) && l.live && r.live
 	s.final = s.waits && l.final && r.final
@@ -79,7 +78,7 @@ func describe(node plan.Node, keys []int) input {
 
 // outerOrInner returns the spec of a join whose output is every column of both sides.
 func outerOrInner(outer bool, l, r input, residual expr.Expr) *spec {
-	s := &spec{in: [sides]input{l, r}, residual: residual, output: rowstore.Every(len(l.columns) + len(r.columns))}
+	s := &spec{in: [sides]input{l, r}, residual: residual, output: operator.FirstColumns(len(l.columns) + len(r.columns))}
 	if outer {
 		s.kind = plan.Left
 	}

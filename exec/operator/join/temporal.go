@@ -53,7 +53,7 @@ func NewTemporalJoin(env *operator.Env, node *plan.TemporalJoin, emit operator.E
 		watermarks: [sides]int64{operator.NoWatermark, operator.NoWatermark},
 		joined:     operator.NoWatermark, newest: operator.NoWatermark, ready: vec.NewBatch(l.columns),
 	}
-	j.stored = rowstore.NewKeyed(env, rowstore.TypesAt(l.columns, l.keys), sides, r.live)
+	j.stored = rowstore.NewKeyed(env, operator.TypesAt(l.columns, l.keys), sides, r.live)
 	j.store = &j.stored.Rows
 	j.released = rowstore.NewOutput(l.columns, len(l.columns), j.join)
 	j.corrected = rowstore.NewOutput(l.columns, len(l.columns), j.emitCorrections)
@@ -239,7 +239,7 @@ func (j *temporalJoin) schedule(key int32) {
 		first = j.store.Next(first)
 	}
 	if first != 0 {
-		j.stored.WakeBy(key, rowstore.Later(j.store.Row(first).Order, 1))
+		j.stored.WakeBy(key, operator.Later(j.store.Row(first).Order, 1))
 	}
 }
 
@@ -303,4 +303,4 @@ func (j *temporalJoin) Flush(now int64) error {
 }
 
 func (j *temporalJoin) Due() int64       { return min(j.stored.NextExpiry(), j.versions.NextExpiry()) }
-func (j *temporalJoin) NextClose() int64 { return rowstore.Later(j.waiting.NextTimer(), 1) }
+func (j *temporalJoin) NextClose() int64 { return operator.Later(j.waiting.NextTimer(), 1) }

@@ -58,10 +58,10 @@ func NewMatch(env *operator.Env, node *plan.Match, emit operator.Emit) (operator
 	r := &recognizer{
 		matcher: m, emit: emit, copied: node.Partition, skipTo: m.subset(node.SkipTo), out: &vec.Batch{},
 		keys:       slices.Concat(node.Order, order.TieBreakers(node.In[0], node.Order, node.Partition)),
-		partitions: rowstore.NewKeyed(env, rowstore.TypesAt(columns, node.Partition), lists, node.Live),
+		partitions: rowstore.NewKeyed(env, operator.TypesAt(columns, node.Partition), lists, node.Live),
 	}
 	if node.AllRows {
-		r.copied = rowstore.Every(len(columns))
+		r.copied = operator.FirstColumns(len(columns))
 	}
 	for i := range node.Measures {
 		measure, err := newReading(env, &m.attempt, &node.Measures[i])
@@ -76,7 +76,7 @@ func NewMatch(env *operator.Env, node *plan.Match, emit operator.Emit) (operator
 			r.survey(variable.Define.Reads)
 		}
 	}
-	r.watermark, r.found, r.store = operator.NoWatermark, vec.NewBatch(rowstore.TypesAt(columns, r.copied)), &r.partitions.Rows
+	r.watermark, r.found, r.store = operator.NoWatermark, vec.NewBatch(operator.TypesAt(columns, r.copied)), &r.partitions.Rows
 	r.Parts = rowstore.Parts{r.partitions, rowstore.Numbers{&r.watermark}}
 	return r, nil
 }
@@ -105,7 +105,7 @@ func (r *recognizer) Push(_ int, rows *vec.Batch) error {
 			r.env.Reject(operator.Late, rows, i)
 			continue
 		default:
-			r.partitions.WakeBy(id, rowstore.Later(r.prefixes[i], 1))
+			r.partitions.WakeBy(id, operator.Later(r.prefixes[i], 1))
 		}
 		r.key, r.encoded = vec.AppendSortKey(r.key[:0], r.keys, rows.Cols, i), vec.EncodeRow(r.encoded[:0], rows.Cols, i)
 		r.store.Insert(r.partitions.List(id, sequence), r.prefixes[i], r.key, r.encoded)
@@ -130,7 +130,7 @@ func (r *recognizer) load(id int32) {
 	r.sources, r.open = r.sources[:0], r.watermark != operator.EndOfTime
 	for row := r.store.First(r.partitions.List(id, sequence)); row != 0; row = r.store.Next(row) {
 		if time := r.store.Row(row).Order; r.open && time >= r.watermark {
-			r.partitions.WakeBy(id, rowstore.Later(time, 1))
+			r.partitions.WakeBy(id, operator.Later(time, 1))
 			break
 		}
 		r.sources = append(r.sources, r.store.Bytes(row))

@@ -2,7 +2,6 @@ package match
 
 import (
 	"github.com/pulsq/pulsq/exec/operator"
-	"github.com/pulsq/pulsq/exec/operator/rowstore"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/usererr"
@@ -97,7 +96,7 @@ func (m *matcher) deadline() int64 {
 	if m.node.Within <= 0 {
 		return operator.EndOfTime
 	}
-	return rowstore.Later(m.time(m.start), m.node.Within)
+	return operator.Later(m.time(m.start), m.node.Within)
 }
 
 func (m *matcher) time(row int) int64 {

@@ -3,6 +3,7 @@ package order
 import (
 	"github.com/pulsq/pulsq/exec/aggregate"
 	"github.com/pulsq/pulsq/exec/expr"
+	"github.com/pulsq/pulsq/exec/expr/function"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/state"
@@ -87,7 +88,7 @@ func (c *calculator) fitting(from, to int) int {
 			continue
 		}
 		for i, copied := from, 0; i < to; i++ {
-			if copied += expr.CountElements(a.values, int(a.picks[i]), int(a.picks[i])+1); copied > expr.MaxCopiedElements {
+			if copied += function.CountElements(a.values, int(a.picks[i]), int(a.picks[i])+1); copied > expr.MaxCopiedElements {
 				to = i + 1
 			}
 		}

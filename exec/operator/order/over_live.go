@@ -66,7 +66,7 @@ func newLiveOver(env *operator.Env, node *plan.Over, emit operator.Emit) *liveOv
 	columns, width := plan.Types(node), len(node.In[0].Columns())
 	o := &liveOver{
 		reach: newReach(node), emit: emit, watermark: operator.NoWatermark,
-		partitions: rowstore.NewKeyed(env, rowstore.TypesAt(columns, node.Partition), 1, true),
+		partitions: rowstore.NewKeyed(env, operator.TypesAt(columns, node.Partition), 1, true),
 		decoded:    vec.NewBatch(columns), computed: vec.NewBatch(columns[width:]), appended: vec.NewBatch(columns[width:]),
 		blank: rowstore.NullRow(len(node.Calls)), out: rowstore.NewOutput(columns, len(columns), emit),
 	}
@@ -234,7 +234,7 @@ func (o *liveOver) extend(rows *vec.Batch) error {
 
 // forgetAt returns the watermark from which no row can see a partition's last.
 func (o *liveOver) forgetAt(id int32) int64 {
-	return rowstore.Later(o.store.Row(o.store.Last(id)).Order+1, max(o.reach.micros, 0))
+	return operator.Later(o.store.Row(o.store.Last(id)).Order+1, max(o.reach.micros, 0))
 }
 
 func (o *liveOver) forget(ids []int32) error {
@@ -323,5 +323,5 @@ func (o *liveOver) NextClose() int64 {
 	if o.waiting == nil {
 		return operator.EndOfTime
 	}
-	return rowstore.Later(o.waiting.NextTimer(), 1)
+	return operator.Later(o.waiting.NextTimer(), 1)
 }

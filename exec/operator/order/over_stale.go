@@ -3,6 +3,7 @@ package order
 import (
 	"bytes"
 
+	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/operator/rowstore"
 )
 
@@ -69,12 +70,12 @@ func (o *liveOver) holdLeavers(id int32, last, tail rowstore.ID) {
 	before, now := o.store.Row(last).Order, o.store.Row(o.store.Last(id)).Order
 	row := o.store.First(id)
 	for _, length := range o.slides {
-		if since := rowstore.Later(before, -length); since > o.store.Row(tail).Order {
+		if since := operator.Later(before, -length); since > o.store.Row(tail).Order {
 			return
 		} else if since > o.store.Row(row).Order {
 			row = o.store.Seek(id, since, nil)
 		}
-		for ; row != tail && o.store.Row(row).Order <= rowstore.Later(now, -length); row = o.store.Next(row) {
+		for ; row != tail && o.store.Row(row).Order <= operator.Later(now, -length); row = o.store.Next(row) {
 			o.holdRow(row)
 		}
 	}

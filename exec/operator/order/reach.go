@@ -6,7 +6,7 @@ import (
 
 	"github.com/pulsq/pulsq/exec/aggregate"
 	"github.com/pulsq/pulsq/exec/expr"
-	"github.com/pulsq/pulsq/exec/operator/rowstore"
+	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/syntax/ast"
 )
@@ -131,7 +131,7 @@ func (r *reach) since(last int64) int64 {
 	if r.micros < 0 {
 		return math.MaxInt64
 	}
-	return rowstore.Later(last, -r.micros)
+	return operator.Later(last, -r.micros)
 }
 
 // slides returns the lengths of the frames that reach back in time, longest first, if all of them are aggregates that

@@ -55,7 +55,7 @@ type numbered struct {
 func NewTopN(env *operator.Env, node *plan.TopN, emit operator.Emit) (operator.Operator, error) {
 	input := node.In[0]
 	core := &topCore{
-		env: env, node: node, width: len(input.Columns()), last: rowstore.Later(node.Offset, node.Count), watermark: operator.NoWatermark,
+		env: env, node: node, width: len(input.Columns()), last: operator.Later(node.Offset, node.Count), watermark: operator.NoWatermark,
 		ties: TieBreakers(input, node.Order, node.Partition), out: rowstore.NewOutput(plan.Types(node), len(input.Columns()), emit),
 	}
 	if node.Count == plan.NoLimit {
@@ -77,7 +77,7 @@ func NewTopN(env *operator.Env, node *plan.TopN, emit operator.Emit) (operator.O
 func (t *topCore) open(lists int) {
 	node := t.node
 	expires := node.Live && len(node.Partition) > 0 && !node.WindowEnd.Set
-	t.partitions = rowstore.NewKeyed(t.env, rowstore.TypesAt(plan.Types(node.In[0]), node.Partition), lists, expires)
+	t.partitions = rowstore.NewKeyed(t.env, operator.TypesAt(plan.Types(node.In[0]), node.Partition), lists, expires)
 	t.Parts = rowstore.Parts{t.partitions, rowstore.Numbers{&t.watermark}}
 }
 

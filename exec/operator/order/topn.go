@@ -100,7 +100,7 @@ func (t *topN) take(id int32, rows *vec.Batch, i int) {
 		t.partitions.SetTimer(id, rows.Cols[t.node.WindowEnd.Column].Ints[i])
 	case !changed:
 	case t.waits:
-		t.partitions.WakeBy(id, rowstore.Later(t.prefixes[i], 1))
+		t.partitions.WakeBy(id, operator.Later(t.prefixes[i], 1))
 	default:
 		t.partitions.Mark(id)
 	}
@@ -256,7 +256,7 @@ func (t *topN) settle(id int32) {
 	for w := t.walk(t.partitions.List(id, ranked)); w.row != 0 && (w.number <= t.last || unseen > 0); t.step(&w) {
 		row := t.rows.Row(w.row)
 		if t.waits && row.Order >= t.watermark && row.Count == 0 {
-			t.partitions.SetTimer(id, rowstore.Later(row.Order, 1))
+			t.partitions.SetTimer(id, operator.Later(row.Order, 1))
 			break
 		}
 		var number int32

@@ -62,7 +62,7 @@ func (a *Arena) allocate(size int) Ref {
 		return ref
 	}
 	if a.open == 0 || size > cap(a.blocks[a.open-1])-len(a.blocks[a.open-1]) {
-		a.open = a.addBlock(state.Grown([]byte(nil), max(size, int(min(max(a.bytes, firstBlock), lastBlock))))[:0])
+		a.open = a.addBlock(state.Allocate[byte](0, max(size, int(min(max(a.bytes, firstBlock), lastBlock)))))
 	}
 	block := &a.blocks[a.open-1]
 	offset := len(*block)

@@ -34,24 +34,6 @@ func NewKeyed(env *operator.Env, key []*types.Type, lists int, expires bool) *Ke
 	return k
 }
 
-// TypesAt returns the chosen types.
-func TypesAt(all []*types.Type, columns []int) []*types.Type {
-	chosen := make([]*types.Type, len(columns))
-	for i, c := range columns {
-		chosen[i] = all[c]
-	}
-	return chosen
-}
-
-// Every returns the numbers of the first n columns.
-func Every(n int) []int {
-	columns := make([]int, n)
-	for c := range columns {
-		columns[c] = c
-	}
-	return columns
-}
-
 // List returns the nth list of a key.
 func (k *Keyed) List(id int32, n int) int32 { return id*k.lists + int32(n) }
 
@@ -94,13 +76,6 @@ func (k *Keyed) DropIfEmpty(id int32) {
 	}
 	if k.Has(id) {
 		k.Delete(id)
-	}
-}
-
-// WakeBy makes a key's timer no later than a time.
-func (k *Keyed) WakeBy(id int32, time int64) {
-	if time < k.Timer(id) {
-		k.SetTimer(id, time)
 	}
 }
 
@@ -200,10 +175,7 @@ func (p *payload) Encode(dst []byte, id int32) []byte {
 
 func (p *payload) Decode(id int32, src []byte) (err error) {
 	for l := id * p.lists; l < (id+1)*p.lists; l++ {
-		if src, err = ReadList(src, func(stored Stored) {
-			row := p.Rows.Row(p.Rows.Insert(l, stored.Order, stored.Key, stored.Row))
-			row.Count, row.Flags = stored.Count, stored.Flags
-		}); err != nil {
+		if src, err = ReadList(src, func(stored Stored) { p.Rows.insertStored(l, &stored) }); err != nil {
 			return err
 		}
 	}

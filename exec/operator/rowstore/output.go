@@ -1,8 +1,6 @@
 package rowstore
 
 import (
-	"math"
-
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -78,18 +76,4 @@ func NullRow(n int) []byte {
 		row = vec.Encode(row, null, 0)
 	}
 	return row
-}
-
-// Later adds a duration to a time, stopping at the first and last times, which stay as they are.
-func Later(time, by int64) int64 {
-	switch sum := time + by; {
-	case time == math.MinInt64 || time == math.MaxInt64:
-		return time
-	case by > 0 && sum < time:
-		return math.MaxInt64
-	case by < 0 && sum > time:
-		return math.MinInt64
-	default:
-		return sum
-	}
 }

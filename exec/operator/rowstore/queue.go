@@ -42,12 +42,17 @@ func (q *Queue) Put(time int64, rows *vec.Batch, i int) error {
 
 // PutEncoded adds a copy of an encoded row.
 func (q *Queue) PutEncoded(time int64, op vec.Op, encoded []byte) error {
-	return q.put(time, op, nil, encoded)
+	return q.put(Stored{Order: time, Flags: uint32(op), Row: encoded})
 }
 
 // PutCancellable is PutEncoded for a Queue in which Cancel must be quick. Rows of the same time lose their order.
 func (q *Queue) PutCancellable(time int64, op vec.Op, encoded []byte) error {
-	return q.put(time, op, q.hash(encoded), encoded)
+	return q.put(Stored{Order: time, Flags: uint32(op), Key: q.hash(encoded), Row: encoded})
+}
+
+// PutKeyed adds a copy of an encoded row, in order of time, then of key, then of arrival. Count is kept with it.
+func (q *Queue) PutKeyed(time int64, key []byte, count int32, encoded []byte) error {
+	return q.put(Stored{Order: time, Count: count, Key: key, Row: encoded})
 }
 
 func (q *Queue) hash(encoded []byte) []byte {
@@ -55,13 +60,13 @@ func (q *Queue) hash(encoded []byte) []byte {
 	return q.scratch
 }
 
-func (q *Queue) put(time int64, op vec.Op, key, encoded []byte) error {
-	time = min(time, operator.EndOfTime-1)
-	if err := q.open(time); err != nil {
+func (q *Queue) put(row Stored) error {
+	row.Order = min(row.Order, operator.EndOfTime-1)
+	if err := q.open(row.Order); err != nil {
 		return err
 	}
-	q.Rows.Row(q.Rows.Insert(q.recent, time, key, encoded)).Flags = uint32(op)
-	q.WakeBy(q.recent, time)
+	q.Rows.insertStored(q.recent, &row)
+	q.WakeBy(q.recent, row.Order)
 	return nil
 }
 
@@ -116,6 +121,39 @@ func (q *Queue) take(upTo int64, use func(ID) error) error {
 		return nil
 	})
 }
+
+// Front returns the first row, or zero if there is none. The ID is valid until the Queue next changes.
+func (q *Queue) Front() (ID, error) {
+	for time := q.NextTimer(); time != operator.EndOfTime; time = q.NextTimer() {
+		if err := q.open(time); err != nil {
+			return 0, err
+		}
+		if first := q.Rows.First(q.recent); first != 0 && q.Rows.Row(first).Order == time {
+			return first, nil
+		}
+		// With spans on disk the time is only a bound. Taking the rows up to it, of which there are none, raises it.
+		q.DropIfEmpty(q.recent)
+		q.recent = -1
+		if err := q.take(time, nil); err != nil {
+			return 0, err
+		}
+	}
+	return 0, nil
+}
+
+// Pop removes the row that Front returned.
+func (q *Queue) Pop(front ID) {
+	q.Rows.Remove(front)
+	if next := q.Rows.First(q.recent); next != 0 {
+		q.SetTimer(q.recent, q.Rows.Row(next).Order)
+		return
+	}
+	q.Delete(q.recent)
+	q.recent = -1
+}
+
+// Drain removes every row, and lends each to use, in order.
+func (q *Queue) Drain(use func(ID) error) error { return q.take(operator.EndOfTime, use) }
 
 // Release is Take into batches, which never part two rows of the same time.
 func (q *Queue) Release(upTo int64, out *Output) error {

@@ -225,7 +225,8 @@ func (s *Store) newID() ID {
 	}
 	s.issued++
 	if int(s.issued>>pageBits) == len(s.pages) {
-		slab := state.Grown([][pageRows]Row(nil), min(max(len(s.pages), 1), slabPages))
+		size := min(max(len(s.pages), 1), slabPages)
+		slab := state.Allocate[[pageRows]Row](size, size)
 		for i := range slab {
 			s.pages = append(s.pages, &slab[i])
 		}

@@ -22,6 +22,11 @@ func (s Stored) Append(dst []byte) []byte {
 	return append(append(dst, s.Key...), s.Row...)
 }
 
+func (s *Store) insertStored(list int32, stored *Stored) {
+	row := s.Row(s.Insert(list, stored.Order, stored.Key, stored.Row))
+	row.Count, row.Flags = stored.Count, stored.Flags
+}
+
 // ReadList lends use each row of the list at the start of src, and returns the rest of src.
 func ReadList(src []byte, use func(Stored)) ([]byte, error) {
 	damaged := false

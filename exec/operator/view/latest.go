@@ -47,12 +47,12 @@ func NewLatest(env *operator.Env, node *plan.Latest, emit operator.Emit) (operat
 	columns := plan.Types(node)
 	l := &latest{
 		node: node, versions: NewVersions(env, node.In[0], node.Versions), eager: node.Updating && env.Settings.AllChanges(),
-		stored: rowstore.NewKeyed(env, rowstore.TypesAt(columns, node.Versions.Key), latestLists, node.Live),
+		stored: rowstore.NewKeyed(env, operator.TypesAt(columns, node.Versions.Key), latestLists, node.Live),
 		out:    rowstore.NewOutput(columns, len(columns), emit), width: len(columns), reached: operator.NoWatermark,
 	}
 	l.rows, l.Parts = &l.stored.Rows, rowstore.Parts{l.stored, l.versions}
 	if node.Versions.Placed && !l.versions.updating {
-		l.deletions = newDeletions(env, rowstore.TypesAt(columns, node.Versions.Key))
+		l.deletions = newDeletions(env, operator.TypesAt(columns, node.Versions.Key))
 		l.Parts = append(l.Parts, l.deletions)
 	}
 	return l, nil
@@ -154,7 +154,7 @@ func (l *latest) forgetDeleted() error {
 	if l.deletions == nil || !l.node.Live || l.reached == operator.NoWatermark {
 		return nil
 	}
-	upTo := rowstore.Later(l.reached, -deletionLife)
+	upTo := operator.Later(l.reached, -deletionLife)
 	due, err := l.deletions.takeUpTo(upTo)
 	if err != nil || due.Len == 0 {
 		return err

@@ -1,0 +1,21 @@
+package operator
+
+import "github.com/pulsq/pulsq/internal/types"
+
+// TypesAt returns the types of the chosen columns.
+func TypesAt(all []*types.Type, columns []int) []*types.Type {
+	chosen := make([]*types.Type, len(columns))
+	for i, c := range columns {
+		chosen[i] = all[c]
+	}
+	return chosen
+}
+
+// FirstColumns returns the numbers of the first n columns.
+func FirstColumns(n int) []int {
+	columns := make([]int, n)
+	for c := range columns {
+		columns[c] = c
+	}
+	return columns
+}
