@@ -33,6 +33,7 @@ func (v *values) decode(p page, stored parquet.Type) (err error) {
 	default:
 		return unsupported(fmt.Sprintf("the Parquet encoding number %d is not supported", p.encoding))
 	}
+	p.values = slices.Clip(p.values) // the library takes a damaged length on trust, up to the capacity
 	if stored.Kind() == parquet.ByteArray {
 		v.offsets = slices.Grow(v.offsets[:0], min(p.entries, len(p.values)/4)+1)
 	}
