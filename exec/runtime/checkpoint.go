@@ -45,7 +45,7 @@ func (c Checkpoint) Final() bool { return len(c.query.reading) == 0 }
 
 // canCheckpoint reports whether checkpoints are wanted, and one would say where every split goes on.
 func (q *Query) canCheckpoint() bool {
-	return q.config.Checkpoints != nil && q.config.Checkpoints.Take != nil && q.following && !q.lineup.has(unplaced)
+	return q.config.Checkpoints != nil && q.config.Checkpoints.Take != nil && q.following && !q.lineup.has(unstarted)
 }
 
 // checkpointDue returns when the next checkpoint is to be taken.

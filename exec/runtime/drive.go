@@ -142,7 +142,7 @@ func (q *Query) reviewScans() error {
 		s.stop()
 		for _, p := range s.splits {
 			p.withdrawn = true
-			q.lineup.place(p)
+			q.lineup.review(p)
 		}
 		q.journal = nil
 		if err := cmp.Or(q.sendStaged(), s.node.end()); err != nil {

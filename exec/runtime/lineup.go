@@ -17,7 +17,7 @@ const (
 	undrained                     // it has more to deliver now
 	inHistory                     // it has never caught up
 	disconnected                  // its source is out of reach
-	unplaced                      // it has not said where it starts
+	unstarted                     // it has not said where it starts
 	conditionCount
 )
 
@@ -71,7 +71,7 @@ func (l *lineup) update() {
 	l.lock.Unlock()
 	for _, p := range l.spare {
 		if !l.ready.has(p) {
-			l.place(p)
+			l.review(p)
 		}
 	}
 }
@@ -82,8 +82,8 @@ func (l *lineup) has(c condition) bool {
 	return l.counts[c] > 0
 }
 
-// place must follow whatever the driver changes in a split.
-func (l *lineup) place(p *split) {
+// review must follow whatever the driver changes in a split.
+func (l *lineup) review(p *split) {
 	var now [conditionCount]bool
 	ready := false
 	if !p.ended && !p.withdrawn {
@@ -91,7 +91,7 @@ func (l *lineup) place(p *split) {
 		ready = t != nil && t.ready.Load()
 		now[decoding], now[undrained], now[inHistory] = t != nil && !ready, t != nil || p.state == catalog.Behind, !p.caughtUp
 		now[blocking] = !ready && p.scan.merged() && (now[undrained] || now[inHistory])
-		now[disconnected], now[unplaced] = p.state == catalog.Disconnected, !p.begun && p.position == nil
+		now[disconnected], now[unstarted] = p.state == catalog.Disconnected, !p.begun && p.position == nil
 	}
 	for c, was := range p.conditions {
 		if now[c] && !was {
@@ -107,7 +107,7 @@ func (l *lineup) place(p *split) {
 		l.ending.remove(p)
 	}
 	if p.scan.watermarked() {
-		p.scan.query.watermarks.place(p)
+		p.scan.query.reviewActivity(p)
 	}
 }
 
@@ -132,7 +132,7 @@ func (l *lineup) enter(p *split) {
 	}
 }
 
-// moveOn takes the place of place when some of a head's rows have been merged, and not all.
+// moveOn stands in for review when some of a head's rows have been merged, and not all.
 func (l *lineup) moveOn(p *split) {
 	if p.scan.merged() {
 		l.ready.set(p, p.head.mergeTime(p.head.next), p.order)

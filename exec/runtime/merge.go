@@ -119,7 +119,7 @@ func (q *Query) takeRows(p *split, to int) error {
 		t.nextReject++
 	}
 	t.next = to
-	p.place(from, to)
+	p.fillPlaces(from, to)
 	if len(t.decoded.Rejects) == 0 && !s.watermarked() && !eachRow {
 		return q.stage(s, &t.rows, from, to)
 	}

@@ -53,7 +53,7 @@ func (h *hand) Next(context.Context) (catalog.Chunk, error) {
 	}
 	payload := *h
 	h.from += h.chunk
-	return catalog.Chunk{Payload: &payload}, nil
+	return catalog.Chunk{Payload: &payload, Bytes: 500 * int64(h.chunk)}, nil
 }
 
 func (h *hand) Decode(out *catalog.Decoded) error {

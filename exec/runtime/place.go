@@ -40,8 +40,8 @@ func (t *task) sizePlaces() {
 	}
 }
 
-// place fills in the places of some rows of the head.
-func (p *split) place(from, to int) {
+// fillPlaces fills in the places of some rows of the head.
+func (p *split) fillPlaces(from, to int) {
 	s, t := p.scan, p.head
 	if s.places == nil {
 		return

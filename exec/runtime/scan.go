@@ -156,7 +156,7 @@ func (s *scan) adopt() {
 	for _, source := range found {
 		p := newSplit(s, source, depth)
 		s.splits = append(s.splits, p)
-		s.query.lineup.place(p)
+		s.query.lineup.review(p)
 	}
 }
 

@@ -125,7 +125,7 @@ func (p *split) pop() {
 	if p.ended {
 		p.scan.endedSplits++
 	}
-	p.scan.query.lineup.place(p)
+	p.scan.query.lineup.review(p)
 }
 
 func (p *split) releaseAll() {

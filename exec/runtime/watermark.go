@@ -30,8 +30,8 @@ type watermarks struct {
 	lastActive  time.Time
 }
 
-// place follows each change in a split of a watermarked scan. A quiet one is active again until the next review.
-func (w *watermarks) place(p *split) {
+// reviewActivity follows each change in a split of a watermarked scan. A quiet one is active again until the next reviewQuiet.
+func (w *watermarks) reviewActivity(p *split) {
 	s, gone := p.scan, p.ended || p.withdrawn
 	if s.newest = max(s.newest, p.newest); p.quiet {
 		p.quiet = false
