@@ -1,18 +1,27 @@
 package file
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/pulsq/pulsq/catalog"
+	"github.com/pulsq/pulsq/internal/types"
+	"github.com/pulsq/pulsq/internal/vec"
 )
 
 // fuzzFile checks that a file of any content gives rows of valid text or an error, and no panic or hang.
-func fuzzFile(f *testing.F, name string) {
+func fuzzFile(f *testing.F, name string, constraints ...catalog.Constraint) {
 	path := filepath.Join(f.TempDir(), name)
 	f.Fuzz(func(t *testing.T, content []byte) {
 		must(t, os.WriteFile(path, content, 0o600))
 		q := newQuery(t, path, "quoting", []string{"double", "backslash", "none"}[len(content)%3])
+		q.constraints = constraints
 		for rows, err := 0, q.start(); err == nil && rows < 100_000; {
 			var more []string
 			more, _, err = q.step()
@@ -45,5 +54,18 @@ func FuzzParquet(f *testing.F) {
 		}
 		f.Add(content)
 	}
-	fuzzFile(f, "data.parquet")
+	type row struct {
+		Kind  string   `parquet:",optional,dict"`
+		Sizes []int32  `parquet:",list"`
+		Share *float64 `parquet:",optional,dict"`
+	}
+	for _, version := range []int{1, 2} {
+		var content bytes.Buffer
+		rows := slices.Repeat([]row{{"a", []int32{1, 2}, new(0.5)}, {"b", nil, nil}, {"", []int32{3}, new(1.5)}}, 9)
+		if err := parquet.Write(&content, rows, parquet.DataPageVersion(version), parquet.MaxRowsPerRowGroup(20)); err != nil {
+			f.Fatal(err)
+		}
+		f.Add(content.Bytes())
+	}
+	fuzzFile(f, "data.parquet", catalog.Constraint{In: &vec.Vector{Type: types.Varchar, Layout: vec.Strs, Strs: []string{"a"}}})
 }

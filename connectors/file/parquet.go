@@ -113,7 +113,7 @@ func (c *parquetCursor) next(readMode) (piece, error) {
 
 // nextGroup goes on to the next row group. Unless that is large, it has the one after it prepared in the meantime.
 func (c *parquetCursor) nextGroup() (err error) {
-	const large = 64 << 20
+	const large = 16 << 20
 	if c.group, c.ahead = c.ahead, nil; c.group == nil {
 		if c.group, err = c.openGroup(); err != nil {
 			return err

@@ -55,7 +55,7 @@ const (
 	fractions
 	shortStrings
 	longStrings
-	groupCount //nolint:unused // by the assembly
+	groupCount
 )
 
 func groupOf(value []byte) group {

@@ -188,7 +188,7 @@ func (l *leaf) nextPage() error {
 	if p.isDictionary {
 		return l.readDictionary(p)
 	}
-	l.packed, l.coded = p.entries, p.encoding == layout.PlainDictionary || p.encoding == layout.RLEDictionary
+	l.packed, l.coded = p.entries, p.encoding == layout.PlainDictionary || p.encoding == layout.RLEDictionary //nolint:staticcheck // files still have both
 	l.definitions.reset(p.definitions, bits.Len(uint(l.node.defined)))
 	l.repetitions.reset(p.repetitions, bits.Len8(l.node.within.repeats))
 	switch {

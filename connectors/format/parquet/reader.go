@@ -104,11 +104,27 @@ func (r *Reader) Read(count int, out *vec.Batch, fail func(row, stored int, reas
 		kept := everyRow()[:r.rows]
 		if r.chosen != nil {
 			kept = r.chosen
+		} else if first == 0 {
+			reserve(out.Cols, count)
 		}
 		r.decoder.Decode(noPayloads[:len(kept)], out.Cols, func(i int, reason error) { fail(out.Len+i, first+int(kept[i]), reason) })
 		out.Len += len(kept)
 	}
 	return r.failure
+}
+
+// reserve makes room in empty columns, which would otherwise be copied several times as they grow by windows.
+func reserve(cols []*vec.Vector, rows int) {
+	for _, v := range cols {
+		switch v.Layout {
+		case vec.Rows:
+			reserve(v.Children, rows)
+		case vec.Lists:
+		default:
+			v.Resize(rows)
+			v.Reset()
+		}
+	}
 }
 
 // Close gives the reader's memory to later ones.

@@ -35,7 +35,7 @@ func (n *node) appendStored(v *vec.Vector, data encoding.Values, from, to int) (
 func (n *node) appendAsStored(v *vec.Vector, data encoding.Values, from, to int) bool {
 	switch kind, stored := n.t.Kind, data.Kind(); {
 	case kind == types.KindBigInt && stored == encoding.Int64:
-		v.Ints = append(v.Ints, data.Int64()[from:to]...)
+		copy(extend(&v.Ints, to-from), data.Int64()[from:to])
 	case (n.t.IsInteger() && kind != types.KindBigInt || kind == types.KindDate) && stored == encoding.Int32:
 		v.Ints = appendWidened(v.Ints, data.Int32()[from:to])
 	case kind == types.KindDecimal && v.Layout == vec.Ints && stored == encoding.Int32:
@@ -45,7 +45,7 @@ func (n *node) appendAsStored(v *vec.Vector, data encoding.Values, from, to int)
 	case n.t.IsTimestamp() && stored == encoding.Int64:
 		return appendTimestamps(v, data.Int64()[from:to])
 	case stored == encoding.Double:
-		v.Floats = append(v.Floats, data.Double()[from:to]...)
+		copy(extend(&v.Floats, to-from), data.Double()[from:to])
 	case stored == encoding.Float:
 		v.Floats = appendWidened(v.Floats, data.Float()[from:to])
 	case kind == types.KindBoolean:
@@ -66,7 +66,10 @@ func (n *node) appendAsStored(v *vec.Vector, data encoding.Values, from, to int)
 // extend adds count values, yet to be set, to a column and returns them.
 func extend[T any](column *[]T, count int) []T {
 	had := len(*column)
-	*column = slices.Grow(*column, count)[:had+count]
+	if had+count > cap(*column) {
+		*column = slices.Grow(*column, max(count, had)) // append would grow it by only a quarter
+	}
+	*column = (*column)[:had+count]
 	return (*column)[had:]
 }
 
