@@ -95,8 +95,19 @@ func cutShort(text string, width int) (start string, cells int) {
 	if next, _ := utf8.DecodeRuneInString(text[end:]); runeWidth(next) != notSimple {
 		return text[:end], cells + 1
 	}
-	start = ansi.Truncate(text, width-1, "")
-	return start, Width(start) + 1
+	if strings.ContainsRune(text, ansi.ESC) {
+		start = ansi.Truncate(text, width-1, "")
+		return start, Width(start) + 1
+	}
+	// Truncate miscounts a character that starts with an ASCII one, such as a keycap.
+	for cells, end = 0, 0; end < len(text); {
+		character, size := ansi.FirstGraphemeCluster(text[end:], ansi.GraphemeWidth)
+		if cells+size >= width {
+			break
+		}
+		cells, end = cells+size, end+len(character)
+	}
+	return text[:end], cells + 1
 }
 
 // Pad fills text with spaces to width cells.

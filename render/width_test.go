@@ -7,6 +7,18 @@ import (
 	"pgregory.net/rapid"
 )
 
+// cutByClusters keeps the most whole characters that leave room for the mark.
+func cutByClusters(text string, width int) (cut string) {
+	if ansi.StringWidth(text) <= width {
+		return text
+	}
+	for start := ""; ansi.StringWidth(start) < width; {
+		character, _ := ansi.FirstGraphemeCluster(text[len(start):], ansi.GraphemeWidth)
+		cut, start = start+cutMark, start+character
+	}
+	return cut
+}
+
 func TestShortCutsAgreeWithGraphemeClusters(t *testing.T) {
 	// Joiners, marks, selectors, flags, jamo, a prefix and a conjunct, among characters that stand alone.
 	tricky := rapid.SampledFrom([]rune("aaaa 1#é東🕕👩\u200d\u0301\ufe0f🇫🇷\u1100\u1161\u11a8가\u0600क\u094dำ❤🏽\u00ad\U00020000"))
@@ -16,10 +28,10 @@ func TestShortCutsAgreeWithGraphemeClusters(t *testing.T) {
 			t.Fatalf("got %+v, want a width of %d", got, want)
 		}
 		for width := range Width(text) + 2 {
-			if got, want := Cut(text, width), ansi.Truncate(text, width, cutMark); got != want {
+			if got, want := Cut(text, width), cutByClusters(text, width); got != want {
 				t.Fatalf("cut to %d: got %q, want %q", width, got, want)
-			} else if start, cells := cutShort(text, width); want != text && width > 0 && cells != Width(want) {
-				t.Fatalf("cut short to %d: got %q in %d cells, want %q", width, start, cells, want)
+			} else if _, cells := cutShort(text, width); want != text && width > 0 && cells != Width(want) {
+				t.Fatalf("cut short to %d: got %d cells for %q", width, cells, want)
 			}
 		}
 	})
