@@ -5,12 +5,14 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pulsq/pulsq/exec/aggregate"
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/expr/jsudf"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/plan/bind"
+	"github.com/pulsq/pulsq/exec/plan/rel"
 	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/usererr"
 )
@@ -85,13 +87,7 @@ func (s *scope) functionRows() (rows [][]string) {
 		texts := texts{main: s.find(ast.FunctionObject, name).source}
 		tree, _ := texts.parse(texts.main)
 		if created, ok := tree.(*ast.CreateFunction); ok {
-			arguments := ""
-			for i, param := range created.Params {
-				if i > 0 {
-					arguments += ", "
-				}
-				arguments += typeText(param.Type)
-			}
+			arguments := strings.Join(rel.Map(created.Params, func(param ast.TypeField) string { return typeText(param.Type) }), ", ")
 			rows = append(rows, []string{name, typeText(created.Returns), arguments, "scalar", strconv.FormatBool(!created.NotDeterministic), "Defined in this session.", ""})
 		}
 	}

@@ -50,8 +50,7 @@ func (st *Statement) preparedTree(name ast.Ident, immediate *ast.Literal) (ast.S
 	case *ast.Execute, *ast.Prepare, *ast.DescribePrepared:
 		return nil, usererr.Invalidf(inner.Span(), "this statement cannot be prepared")
 	}
-	offset := st.texts.place(st.source)
-	st.source.Span = usererr.Span{Start: inner.Span().Start - offset, End: inner.Span().End - offset}
+	st.source.Span = shifted(inner.Span(), -st.texts.place(st.source))
 	return inner, nil
 }
 

@@ -5,11 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec/plan/bind"
+	"github.com/pulsq/pulsq/exec/syntax"
 	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/usererr"
 )
@@ -86,6 +85,9 @@ func (r *resolver) catalogTable(ctx context.Context, name ast.Name) (*catalog.Ta
 	if len(name) == 1 && strings.Contains(table.Text, "://") && r.statement.session.config.Catalogs[pulsarConnector] != nil {
 		catalogName, err = pulsarConnector, nil
 	}
+	if err != nil && len(name) == 3 && usererr.From(err).Hint == "" {
+		err = usererr.From(err).WithHint("a tenant and its namespace are one name, as in %s.%s", syntax.QuoteName(name[0].Text+"/"+name[1].Text), syntax.QuoteName(table.Text))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -144,6 +146,9 @@ func nameOf(ident ast.Ident) catalog.Name {
 
 // File implements bind.Resolver.
 func (r *resolver) File(ctx context.Context, path string) (*catalog.Table, error) {
+	if strings.HasPrefix(strings.TrimPrefix(path, "non-"), "persistent://") {
+		return nil, usererr.Invalidf(usererr.Span{}, "single quotes mark a file, and this is a topic").WithHint("write %s", syntax.QuoteName(path))
+	}
 	return r.connect(ctx, fileConnector, catalog.Spec{Options: map[string]string{"path": path}})
 }
 
@@ -214,41 +219,4 @@ func (r *resolution) replace(old, revised *catalog.Table) *catalog.Table {
 		}
 	}
 	return revised
-}
-
-// tableCacheLife is how long a table's description serves for checking text as it is typed.
-const tableCacheLife = 30 * time.Second
-
-type tableCache struct {
-	lock    sync.Mutex
-	entries map[string]cachedTable
-}
-
-type cachedTable struct {
-	table   *catalog.Table
-	expires time.Time
-}
-
-func (c *tableCache) get(key string, useCache bool, find func() (*catalog.Table, error)) (*catalog.Table, error) {
-	if !useCache {
-		return find()
-	}
-	c.lock.Lock()
-	maps.DeleteFunc(c.entries, func(_ string, entry cachedTable) bool { return time.Now().After(entry.expires) })
-	entry, ok := c.entries[key]
-	c.lock.Unlock()
-	if ok {
-		return entry.table, nil
-	}
-	table, err := find()
-	if err != nil {
-		return nil, err
-	}
-	c.lock.Lock()
-	defer c.lock.Unlock()
-	if c.entries == nil {
-		c.entries = map[string]cachedTable{}
-	}
-	c.entries[key] = cachedTable{table, time.Now().Add(tableCacheLife)}
-	return table, nil
 }

@@ -89,20 +89,19 @@ func (s *SavedQuery) noteGrowth(p *plan.Plan) {
 		}
 		name, column := name[strings.LastIndexAny(name, "/.")+1:], quoteName(scan.Out[scan.EventTime.Column].Name)
 		s.Watermarks = append(s.Watermarks, fmt.Sprintf("CREATE TABLE %s (WATERMARK FOR %s AS %[2]s - INTERVAL '5' SECOND) WITH (%s = %s);",
-			quoteName(name), column, option, quoteText(scan.Table.Name)))
+			quoteName(name), column, option, syntax.QuoteString(scan.Table.Name)))
 	}
 }
 
+// quoteName quotes a name whether or not it needs that, so that a saved file outlasts new reserved words.
 func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-func quoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func changedSettings(values settings.Settings) (statements []string) {
 	defaults := settings.Default()
 	usual := defaults.List()
 	for i, setting := range values.List() {
 		if setting.Value() != usual[i].Value() && setting.Name != "follow" && setting.Name != "until" {
-			statements = append(statements, fmt.Sprintf("SET %s = %s", setting.Name, quoteText(setting.Value())))
+			statements = append(statements, fmt.Sprintf("SET %s = %s", setting.Name, syntax.QuoteString(setting.Value())))
 		}
 	}
 	return statements
@@ -120,7 +119,7 @@ func (st *Statement) writeHead(name string) string {
 	}
 	cluster := st.session.config.Catalogs[pulsarConnector]
 	if cluster == nil {
-		return "INSERT INTO " + quoteText(name+".jsonl") + list
+		return "INSERT INTO " + syntax.QuoteString(name+".jsonl") + list
 	}
 	namespace := cluster.DefaultSchema()
 	if st.scope.catalog == pulsarConnector {
@@ -132,7 +131,7 @@ func (st *Statement) writeHead(name string) string {
 // usedDefinitions returns those whose text the statement has drawn on.
 func (st *Statement) usedDefinitions() (used []*definition) {
 	for _, defined := range st.scope.definitions {
-		if _, parsed := st.texts.parsed[defined.source]; parsed {
+		if st.texts.treeOf(defined.source) != nil {
 			used = append(used, defined)
 		}
 	}

@@ -197,12 +197,12 @@ func (t *target) name(outputs []plan.Output, listed []ast.Ident, star bool) ([]c
 func (t *target) convert(p *plan.Plan, columns []catalog.Column, env catalog.Env) error {
 	project := &plan.Project{Base: plan.Base{In: []plan.Node{p.Root}, Properties: *p.Root.Stream()}}
 	project.Time = nil
-	changed := len(columns) < len(p.Root.Columns())
+	changed, have := len(columns) < len(p.Root.Columns()), columnNames(t.shape.Columns)
 	for i := range columns {
 		c := &columns[i]
 		var x expr.Expr = &expr.Column{Index: i, T: c.Type, Name: p.Outputs[i].Name}
 		wanted := c.Type
-		switch at := slices.Index(columnNames(t.shape.Columns), c.Name); {
+		switch at := slices.Index(have, c.Name); {
 		case c.Name == catalog.ColEventTime:
 			wanted = types.Instant(max(c.Type.Precision, 3))
 		case at >= 0 && t.pinned:
@@ -211,7 +211,7 @@ func (t *target) convert(p *plan.Plan, columns []catalog.Column, env catalog.Env
 			wanted = c.Type.AsInstants()
 		}
 		// Where an instant is stored, only a time in UTC may be given without its zone.
-		if asBefore := env.FirstTyping && wanted.IsNested(); !asBefore && (env.Settings.TimeZone != types.UTC || c.Type.HasZone()) {
+		if staysInUTC := env.FirstTyping && wanted.IsNested(); !staysInUTC && (env.Settings.TimeZone != types.UTC || c.Type.HasZone()) {
 			wanted = wanted.Zoned()
 		}
 		if !wanted.Equal(c.Type) {

@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"strings"
-
 	"github.com/pulsq/pulsq/exec/syntax"
 	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/usererr"
@@ -13,7 +11,8 @@ import (
 type texts struct {
 	main   Source
 	others []placedText
-	parsed map[Source]ast.Statement
+	// parsed is keyed by place, since a key with a long file in it would be slow to hash.
+	parsed map[usererr.Span]ast.Statement
 }
 
 type placedText struct {
@@ -23,15 +22,10 @@ type placedText struct {
 
 // parse returns the tree of a statement, with spans that locate understands.
 func (t *texts) parse(source Source) (ast.Statement, error) {
-	if tree, ok := t.parsed[source]; ok {
+	if tree := t.treeOf(source); tree != nil {
 		return tree, nil
 	}
-	offset := t.place(source)
-	text := source.Text
-	if offset > 0 {
-		text = strings.Repeat(" ", offset) + text
-	}
-	tree, err := syntax.Parse(text, usererr.Span{Start: offset + source.Span.Start, End: offset + source.Span.End})
+	tree, err := syntax.ParseAt(t.place(source), source.Text, source.Span)
 	if err != nil {
 		return nil, err
 	}
@@ -39,26 +33,46 @@ func (t *texts) parse(source Source) (ast.Statement, error) {
 	return tree, nil
 }
 
-func (t *texts) remember(source Source, tree ast.Statement) {
-	if t.parsed == nil {
-		t.parsed = map[Source]ast.Statement{}
+// treeOf returns the tree of a statement if it has been parsed, and otherwise nil.
+func (t *texts) treeOf(source Source) ast.Statement {
+	if offset, placed := t.find(source); placed {
+		return t.parsed[shifted(source.Span, offset)]
 	}
-	t.parsed[source] = tree
+	return nil
 }
 
-func (t *texts) place(source Source) int {
+func (t *texts) remember(source Source, tree ast.Statement) {
+	if t.parsed == nil {
+		t.parsed = map[usererr.Span]ast.Statement{}
+	}
+	t.parsed[shifted(source.Span, t.place(source))] = tree
+}
+
+// find returns the offset that a source's text has, or else the next that is free.
+func (t *texts) find(source Source) (offset int, placed bool) {
 	if source.Text == t.main.Text {
-		return 0
+		return 0, true
 	}
 	end := len(t.main.Text)
 	for _, other := range t.others {
 		if other.Text == source.Text {
-			return other.offset
+			return other.offset, true
 		}
 		end = other.offset + len(other.Text)
 	}
-	t.others = append(t.others, placedText{source, end + 1})
-	return end + 1
+	return end + 1, false
+}
+
+func (t *texts) place(source Source) int {
+	offset, placed := t.find(source)
+	if !placed {
+		t.others = append(t.others, placedText{source, offset})
+	}
+	return offset
+}
+
+func shifted(span usererr.Span, by int) usererr.Span {
+	return usererr.Span{Start: span.Start + by, End: span.End + by}
 }
 
 // locate fills in the text that an error's span points into, unless it has one.

@@ -121,6 +121,9 @@ func checkBetween(args []Expr, span usererr.Span) (Expr, error) {
 }
 
 func checkIn(args []Expr, span usererr.Span) (Expr, error) {
+	if len(args) == 2 && args[1].Type().Kind == types.KindArray && !args[0].Type().IsNested() && args[0].Type().Kind != types.KindUnknown {
+		return nil, usererr.Invalidf(span, "IN cannot mix %s", typeList(args, " and ")).WithHint("use contains(array, value)")
+	}
 	args, err := unify("IN", args, span)
 	return &Call{Name: OpIn, Args: args, T: types.Boolean, Span: span}, err
 }

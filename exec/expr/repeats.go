@@ -6,7 +6,7 @@ const maxSearchedNodes = 400
 // shareRepeats makes a costly part that is written more than once be computed once. It takes only parts that
 // every row reaches anyway, so it adds no work and no error.
 func shareRepeats(e Expr) Expr {
-	if countNodes(e, func(Expr) bool { return true }) > maxSearchedNodes {
+	if Size(e) > maxSearchedNodes {
 		return e
 	}
 	for pending := AlwaysEvaluated(e); len(pending) > 0; {

@@ -3,7 +3,6 @@ package expr
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/pulsq/pulsq/exec/expr/builtin"
 	"github.com/pulsq/pulsq/exec/expr/function"
@@ -167,49 +166,4 @@ func bindLambdas(signature function.Signature, bindings function.Bindings, args,
 		}
 	}
 	return true, nil
-}
-
-func typeList(args []Expr, separator string) string {
-	names := make([]string, len(args))
-	for i, arg := range args {
-		if names[i] = arg.Type().String(); isUntypedLambda(arg) {
-			names[i] = "function"
-		}
-	}
-	return strings.Join(names, separator)
-}
-
-func mismatch(definition *function.Definition, args []Expr, span usererr.Span) error {
-	if definition.Description == "" {
-		err := usererr.Invalidf(span, "cannot apply %s to %s", definition.Name, typeList(args, " and "))
-		if strings.HasSuffix(definition.Name, "LIKE") {
-			return err.WithHint("it compares text; convert with CAST(… AS varchar)")
-		}
-		return withCastHint(err, args)
-	}
-	var forms []string
-	for _, overload := range definition.Overloads {
-		forms = append(forms, definition.Name+"("+overload.Signature().Arguments()+")")
-	}
-	return usererr.Invalidf(span, "%s does not take (%s)", definition.Name, typeList(args, ", ")).
-		WithHint("use %s", strings.Join(forms, " or "))
-}
-
-// withCastHint says how to mend the commonest mismatch: text beside a value of another type.
-func withCastHint(err *usererr.Error, args []Expr) error {
-	if slices.ContainsFunc(args, func(e Expr) bool { return e.Type().Kind == types.KindJSON }) {
-		return err.WithHint("convert the JSON with TRY_CAST(… AS varchar) or TRY_CAST(… AS double)")
-	}
-	isText := func(e Expr) bool { return e.Type().Kind == types.KindVarchar }
-	text := slices.IndexFunc(args, isText)
-	other := slices.IndexFunc(args, func(e Expr) bool { return !isText(e) && e.Type().Kind != types.KindUnknown })
-	if text < 0 || other < 0 || args[other].Type().IsNested() {
-		return err
-	}
-	t := args[other].Type()
-	if constant, ok := args[text].(*Constant); ok && (t.IsTimestamp() || t.Kind == types.KindDate) {
-		keyword, _, _ := strings.Cut(t.Kind.String(), " ")
-		return err.WithHint("write %s %s", strings.ToUpper(keyword), constant)
-	}
-	return err.WithHint("convert one side with CAST(… AS %s) or CAST(… AS varchar)", t)
 }

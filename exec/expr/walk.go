@@ -59,6 +59,9 @@ func Any(e Expr, test func(Expr) bool) bool {
 	return test(e) || slices.ContainsFunc(Children(e), func(child Expr) bool { return Any(child, test) })
 }
 
+// Size counts the nodes of e.
+func Size(e Expr) int { return countNodes(e, func(Expr) bool { return true }) }
+
 // Rewrite works from the top down. Where replace returns an expression, that takes the node's place and is not
 // entered; where it returns nil, the node's parts are rewritten.
 func Rewrite(e Expr, replace func(Expr) Expr) Expr {

@@ -46,6 +46,8 @@ func (p *parser) ordinaryCall() *ast.Call {
 		call.Name.Text, call.Args = "strpos", []ast.Expr{p.expression(), sought}
 	case name == "TRIM":
 		p.trimArguments(call)
+	case name == "JSON_EXISTS", name == "JSON_VALUE", name == "JSON_QUERY", name == "JSON_ARRAY", name == "JSON_OBJECT":
+		p.sqlJSONArguments(call, name)
 	default:
 		p.arguments(call, name)
 	}
@@ -80,8 +82,6 @@ func (p *parser) arguments(call *ast.Call, name string) {
 		}
 	case t.is("=>"):
 		unsupported(t.Span, "a named argument outside a table function")
-	case strings.HasPrefix(name, "JSON_") && !t.is(")", endKey):
-		unsupported(t.Span, "SQL/JSON clause syntax in "+strings.ToLower(name))
 	}
 	call.OrderBy = p.orderBy()
 	p.nullTreatment(call)

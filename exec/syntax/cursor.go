@@ -15,13 +15,14 @@ type token struct {
 	key string
 	// closer is the index of the bracket that closes this one, or of the end if none does.
 	closer int
+	// escaped marks a string that is written U&'…'.
+	escaped bool
 }
 
 const endKey = "end of statement"
 
 // parser is a cursor over the tokens of one statement. It never backs up.
 type parser struct {
-	text   string
 	tokens []token // the last has endKey
 	i      int
 
@@ -31,19 +32,19 @@ type parser struct {
 	bareAlias int // index of the last alias written without AS, which may be a misspelt keyword
 }
 
-func newParser(text string, span usererr.Span) *parser {
+func newParser(offset int, text string, span usererr.Span) *parser {
 	if span.End-span.Start > MaxStatementBytes {
 		fail(usererr.Invalidf(usererr.Span{}, "the statement is longer than the limit of %d MiB", MaxStatementBytes>>20))
 	}
-	p := &parser{text: text, bareAlias: -1}
+	p := &parser{bareAlias: -1}
 	var open []int
-	end := span.Start
+	end := offset + span.Start
 	l := lexer{text: text[:span.End], at: span.Start}
 	for next, ok := l.next(); ok; next, ok = l.next() {
-		if next.Unfinished {
-			fail(unfinished(next))
+		t := token{Token: next, escaped: next.Kind == String && hasPrefixFold(text[next.Span.Start:], "u&")}
+		if t.Span = (usererr.Span{Start: offset + t.Span.Start, End: offset + t.Span.End}); t.Unfinished {
+			fail(unfinished(t.Token))
 		}
-		t := token{Token: next}
 		switch t.Kind {
 		case Comment:
 			continue
@@ -187,8 +188,11 @@ func (p *parser) closeList(closer string) {
 // ident reads a name that is not a reserved word.
 func (p *parser) ident() ast.Ident {
 	if t := p.peek(0); t.Kind == Word && !t.isName() {
-		fail(usererr.Invalidf(t.Span, "expected a name, found %s", t.key).
-			WithHint("%s is a reserved word; as a name, write %s", t.key, QuoteName(t.Text)))
+		err := usererr.Invalidf(t.Span, "expected a name, found %s", t.key)
+		if t.is("SELECT") && p.i > 0 && p.tokens[p.i-1].is(",") {
+			fail(err.WithHint("remove the comma before it"))
+		}
+		fail(err.WithHint("%s is a reserved word; as a name, write %s", t.key, QuoteName(t.Text)))
 	}
 	return p.anyIdent()
 }

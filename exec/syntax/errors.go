@@ -58,17 +58,65 @@ func (p *parser) unexpected(wanted string, keys ...string) {
 	if len(keys) == 0 {
 		keys = strings.Fields(continuations)
 	}
-	switch keyword := misspelt(t, keys); {
-	case keyword != "":
+	if keyword := misspelt(t, keys); keyword != "" {
 		err.Hint = "did you mean " + keyword + "?"
-	case t.key == "|":
-		err.Hint = "use || to join strings, and bitwise_or for bits"
-	case wanted == "" && t.is("SELECT", "CREATE", "INSERT", "SHOW", "SET"):
-		err.Hint = "is a semicolon missing before it?"
-	case wanted == "" && t.is("UNION", "INTERSECT", "EXCEPT"):
-		err.Hint = "put the query before it in parentheses"
+	} else {
+		err.Hint = p.usualMistake(wanted == "")
 	}
 	fail(err)
+}
+
+const clauseOrderHint = "each clause comes once, in the order SELECT, FROM, WHERE, GROUP BY, HAVING, WINDOW, QUALIFY, ORDER BY, LIMIT"
+
+// usualMistake returns a hint for an unexpected token, or "". Complete says that the statement could have ended before it.
+func (p *parser) usualMistake(complete bool) string {
+	// back returns the token n before the unexpected one.
+	back := func(n int) *token {
+		if n > p.i {
+			return &token{}
+		}
+		return &p.tokens[p.i-n]
+	}
+	switch t := p.peek(0); {
+	case t.is("|"):
+		return "use || to join strings, and bitwise_or for bits"
+	case t.is("=") && back(1).is("="):
+		return "compare with one ="
+	case t.is("=>"):
+		return "write >="
+	case t.is("[") && !complete:
+		return "write an array as ARRAY[1, 2], and a name in double quotes"
+	case t.Kind == Number && back(1).is("TOP"):
+		return "put LIMIT " + shorten(t.Text) + " at the end"
+	case t.Kind == String && back(1).is("AS"):
+		return "put a name in double quotes"
+	case p.at("NOT", "NULL"):
+		return "write IS NOT NULL"
+	case p.at("OUTER", "JOIN"):
+		return "write LEFT, RIGHT or FULL before it"
+	case t.is("SEMI", "ANTI"):
+		return "use WHERE EXISTS or WHERE NOT EXISTS"
+	case t.is("VIEW") && back(1).is("LATERAL"):
+		return "use CROSS JOIN UNNEST(array) AS t(element)"
+	case t.isName() && back(1).is("IN"):
+		return "for an array, use contains(array, value)"
+	case t.is("EXCLUDE") && back(1).is("*"), t.isName() && back(3).is("*") && back(2).is("EXCEPT"):
+		return "* cannot leave columns out; list those that are wanted"
+	case t.is("WITH") && back(1).is(")"):
+		return "write WITH once, and commas between its queries"
+	case t.is("SELECT") && back(1).is("MINUS"):
+		return "write EXCEPT for MINUS"
+	case !complete:
+	case t.is("SELECT", "CREATE", "INSERT", "SHOW", "SET"):
+		return "is a semicolon missing before it?"
+	case t.is("UNION", "INTERSECT", "EXCEPT"):
+		return "put the query before it in parentheses"
+	case t.is("FROM", "WHERE", "GROUP", "HAVING", "ORDER") && back(2).is("LIMIT", "OFFSET"):
+		return clauseOrderHint
+	case t.isName() && p.bareAlias == p.i-1 && p.peek(1).is(",", "FROM"):
+		return "is a comma missing before it?"
+	}
+	return ""
 }
 
 // misspelt returns the keyword that t is probably a slip for, or "".
@@ -106,6 +154,8 @@ func invalidToken(t *token) *usererr.Error {
 		err.Hint = "use NOT"
 	case "&":
 		err.Hint = "use AND, or bitwise_and for bits"
+	case "~":
+		err.Hint = "use regexp_like(text, pattern)"
 	case "^":
 		err.Hint = "use power, or bitwise_xor for bits"
 	}

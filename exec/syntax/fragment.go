@@ -84,7 +84,7 @@ func (f *fragment) reject(i int) {
 	err := usererr.Invalidf(t.Span, "unexpected %s", f.p.describe(t))
 	switch {
 	case t.is("FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER"):
-		err.Hint = "each clause comes once, in the order SELECT, FROM, WHERE, GROUP BY, HAVING, WINDOW, QUALIFY, ORDER BY, LIMIT"
+		err.Hint = clauseOrderHint
 	case t.is("UNION", "INTERSECT", "EXCEPT"):
 		err.Hint = "put the query before it in parentheses"
 	case t.is("ON", "USING"):

@@ -56,7 +56,7 @@ func (p *parser) stringLiteral() *ast.Literal {
 		p.unexpected("a string in single quotes")
 	}
 	text := p.take().Text
-	if hasPrefixFold(p.text[t.Span.Start:], "u&") {
+	if t.escaped {
 		escape := `\`
 		if p.accept("UESCAPE") {
 			if escape = p.peek(0).Text; p.peek(0).Kind != String || len(escape) != 1 {

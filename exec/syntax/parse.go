@@ -25,8 +25,12 @@ const (
 )
 
 // Parse parses the statement at span in text, which may end with a semicolon. Spans in the result are offsets into text.
-func Parse(text string, span usererr.Span) (ast.Statement, error) {
-	return run(text, span, func(p *parser) ast.Statement {
+func Parse(text string, span usererr.Span) (ast.Statement, error) { return ParseAt(0, text, span) }
+
+// ParseAt is Parse for a text that starts at an offset in a longer one, which all the spans that it gives count from.
+// Unless the offset is 0, an error has no Text.
+func ParseAt(offset int, text string, span usererr.Span) (ast.Statement, error) {
+	return run(offset, text, span, func(p *parser) ast.Statement {
 		statement := p.statement()
 		p.accept(";")
 		return statement
@@ -40,27 +44,28 @@ func ParseStatement(text string) (ast.Statement, error) {
 
 // ParseExpression parses a text that is one expression.
 func ParseExpression(text string) (ast.Expr, error) {
-	return run(text, usererr.Span{End: len(text)}, (*parser).expression)
+	return run(0, text, usererr.Span{End: len(text)}, (*parser).expression)
 }
 
 // ParseType parses a text that is one type.
 func ParseType(text string) (*ast.Type, error) {
-	return run(text, usererr.Span{End: len(text)}, (*parser).typeName)
+	return run(0, text, usererr.Span{End: len(text)}, (*parser).typeName)
 }
 
 // run applies rule to all of span.
-func run[T ast.Node](text string, span usererr.Span, rule func(*parser) T) (node T, err error) {
+func run[T ast.Node](offset int, text string, span usererr.Span, rule func(*parser) T) (node T, err error) {
 	defer func() {
 		switch failure := recover().(type) {
 		case nil:
 		case bailout:
-			failure.err.Text = text
-			err = failure.err
+			if err = failure.err; offset == 0 {
+				failure.err.Text = text
+			}
 		default:
 			err = usererr.Internal(failure)
 		}
 	}()
-	p := newParser(text, span)
+	p := newParser(offset, text, span)
 	result := rule(p)
 	if !p.atEnd() {
 		p.unexpected("")

@@ -97,7 +97,11 @@ func (p *parser) show() placed {
 	if t := p.peek(0); t.is("STATS", "GRANTS", "ROLES") {
 		unsupported(t.Span, "SHOW "+t.key)
 	}
-	switch p.expectOne("CATALOGS", "SCHEMAS", "TABLES", "COLUMNS", "FUNCTIONS", "SESSION", "CREATE") {
+	what := p.acceptOne("TOPICS", "NAMESPACES", "DATABASES")
+	if what == "" {
+		what = p.expectOne("CATALOGS", "SCHEMAS", "TABLES", "COLUMNS", "FUNCTIONS", "SESSION", "CREATE")
+	}
+	switch what {
 	case "CREATE":
 		return &ast.ShowCreate{Kind: p.objectKind("SHOW CREATE"), Name: p.tableName()}
 	case "COLUMNS":
@@ -107,9 +111,9 @@ func (p *parser) show() placed {
 		return describe
 	case "CATALOGS":
 		out.Kind = ast.ShowCatalogs
-	case "SCHEMAS":
+	case "SCHEMAS", "NAMESPACES", "DATABASES":
 		out.Kind = ast.ShowSchemas
-	case "TABLES":
+	case "TABLES", "TOPICS":
 		out.Kind = ast.ShowTables
 	case "FUNCTIONS":
 		out.Kind = ast.ShowFunctions

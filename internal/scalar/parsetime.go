@@ -110,6 +110,14 @@ func ParseZone(s string) (types.Zone, bool) {
 	return zone, ok && c.done()
 }
 
+// ParseLoneZone is ParseZone for a zone that is not part of a timestamp, which may also be spelt as in Java: GMT+08:00 or UTC-5.
+func ParseLoneZone(s string) (types.Zone, bool) {
+	if (strings.HasPrefix(s, "UTC") || strings.HasPrefix(s, "GMT")) && strings.IndexAny(s, "+-") == len("UTC") {
+		s = s[len("UTC"):]
+	}
+	return ParseZone(s)
+}
+
 // Timestamp is a timestamp as it was written.
 type Timestamp struct {
 	// Wall is the date and time, in microseconds since 1970, and Nanos what is left over.

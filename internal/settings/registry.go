@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/pulsq/pulsq/internal/types"
+	"github.com/pulsq/pulsq/internal/scalar"
 	"github.com/pulsq/pulsq/internal/usererr"
 )
 
@@ -161,7 +161,7 @@ func ParseDuration(text string) (time.Duration, bool) {
 }
 
 func (s *Settings) parseZone(text string) error {
-	zone, ok := types.ParseZone(text)
+	zone, ok := scalar.ParseLoneZone(text)
 	if !ok {
 		return errors.New("a zone such as 'Europe/Paris' or an offset such as '+05:30'")
 	}

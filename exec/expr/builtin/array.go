@@ -112,7 +112,7 @@ func arrayElement(lenient bool) fn.Impl {
 		if lenient {
 			return fn.ErrNull
 		}
-		return usererr.Dataf("an array of %d elements has no position %d", length, position).WithHint("element_at(array, position) gives NULL instead")
+		return usererr.Dataf("an array of length %d has no position %d", length, position).WithHint("element_at(array, position) gives NULL instead")
 	})
 }
 

@@ -15,7 +15,7 @@ func Instead(name string) string {
 		return "cardinality(array)"
 	case "array_contains", "list_contains":
 		return "contains(array, value)"
-	case "instr", "locate", "charindex":
+	case "instr", "index", "locate", "charindex":
 		return "strpos(text, part)"
 	case "left", "right", "mid":
 		return "substring(text, start, length); a negative start counts from the end"
@@ -41,11 +41,41 @@ func Instead(name string) string {
 		return "localtime or now(); TIME WITH TIME ZONE is not supported"
 	case "date_part":
 		return "EXTRACT(field FROM timestamp)"
-	case "json_value", "get_json_object", "json_extract_string":
+	case "get_json_object", "json_extract_string":
 		return "json_extract_scalar(json, '$.path')"
-	case "json_query":
-		return "json_extract(json, '$.path')"
-	case "to_json", "json_object", "json_array":
+	case "string_agg", "group_concat":
+		return "listagg(text, ', ') WITHIN GROUP (ORDER BY …) or array_join(array_agg(text), ', ')"
+	case "collect_list", "list":
+		return "array_agg(x)"
+	case "collect_set":
+		return "array_agg(DISTINCT x)"
+	case "median", "percentile", "quantile":
+		return "approx_percentile(x, 0.5)"
+	case "approx_set", "approx_count_distinct":
+		return "approx_distinct(x)"
+	case "first", "last":
+		return "min_by(x, time) or max_by(x, time)"
+	case "reduce_agg":
+		return "reduce(array_agg(x), first, (state, x) -> …, state -> state)"
+	case "checksum":
+		return "bitwise_xor_agg(from_big_endian_64(xxhash64(bytes)))"
+	case "explode", "unnest":
+		return "CROSS JOIN UNNEST(array) AS t(element) in FROM"
+	case "any", "some":
+		return "contains(array, value) or any_match(array, x -> …)"
+	case "array_first", "array_last":
+		return "element_at(array, 1) or element_at(array, -1)"
+	case "array_sum":
+		return "reduce(array, 0, (s, x) -> s + x, s -> s)"
+	case "getdate", "sysdate", "utc_timestamp":
+		return "now()"
+	case "curdate", "today":
+		return "current_date"
+	case "convert":
+		return "CAST(value AS type)"
+	case "initcap":
+		return `regexp_replace(text, '(\w)(\w*)', x -> upper(x[1]) || lower(x[2]))`
+	case "to_json":
 		return "CAST(value AS json)"
 	}
 	return ""

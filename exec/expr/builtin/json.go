@@ -2,12 +2,12 @@ package builtin
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	fn "github.com/pulsq/pulsq/exec/expr/function"
 	"github.com/pulsq/pulsq/exec/expr/jsonval"
 	"github.com/pulsq/pulsq/internal/scalar"
 	"github.com/pulsq/pulsq/internal/types"
-	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -56,11 +56,8 @@ func jsonFunctions() []*fn.Definition {
 		define("json_array_contains", "Whether a JSON array holds a value.", "json_array_contains('[1, 2]', 2)", containing...),
 		define("is_json_scalar", "Whether a JSON value is neither an array nor an object.", "is_json_scalar('1')",
 			forEach(documents, "$ -> boolean", fn.Compute(func(c *fn.Call, i int) (bool, error) {
-				value, ok := findJSON(c, i, nil)
-				if !ok {
-					return false, usererr.Dataf("%s is not valid JSON", fn.Show(c.Args[0], i))
-				}
-				return jsonval.IsScalar(value), nil
+				value, err := documentAt(c, i)
+				return err == nil && jsonval.IsScalar(value), err
 			}))...),
 	}
 }
@@ -68,7 +65,7 @@ func jsonFunctions() []*fn.Definition {
 // findJSON follows a path in the first argument. Text that is not JSON has nothing at any path.
 func findJSON(c *fn.Call, i int, path jsonval.Path) (value string, found bool) {
 	text := c.Args[0].Strs[i]
-	if c.Args[0].Type.Kind != types.KindJSON && !jsonval.IsValid(text) {
+	if kind := c.Args[0].Type.Kind; kind != types.KindJSON && !jsonval.IsValid(text) || kind == types.KindVarbinary && !utf8.ValidString(text) {
 		return "", false
 	}
 	return path.Find(jsonval.Trim(text))

@@ -167,8 +167,10 @@ func replaceMatches(dst []byte, c *fn.Call, i int, m *regex.Matcher) ([]byte, er
 
 // cutGroup reads {name}, or as many digits as make the number of a group. The group is -1 if there is none.
 func cutGroup(s string, m *regex.Matcher) (group int, rest string) {
-	if name, rest, closed := strings.Cut(s, "}"); closed && len(name) > 1 && name[0] == '{' {
-		return m.GroupNamed(name[1:]), rest
+	if braced, ok := strings.CutPrefix(s, "{"); ok {
+		if name, rest, closed := strings.Cut(braced, "}"); closed && name != "" {
+			return m.GroupNamed(name), rest
+		}
 	}
 	for group = -1; s != "" && s[0]-'0' <= 9; s = s[1:] {
 		longer := max(group, 0)*10 + int(s[0]-'0')

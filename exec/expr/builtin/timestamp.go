@@ -279,7 +279,7 @@ func addShifted(out *vec.Vector, t scalar.Instant, unit timeUnit, n int64) error
 }
 
 func parseZone(name string) (types.Zone, error) {
-	zone, ok := scalar.ParseZone(name)
+	zone, ok := scalar.ParseLoneZone(name)
 	if !ok {
 		return zone, usererr.Dataf("%s is not a time zone", fn.Quote(name)).WithHint("use a name such as Europe/Paris, or an offset such as +05:30")
 	}

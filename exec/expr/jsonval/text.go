@@ -182,9 +182,9 @@ func appendSortedObject(dst []byte, text string, depth int) (_ []byte, err error
 	return closeWith(dst, '}'), nil
 }
 
-func isFloat(value string) bool {
-	return value[0] <= '9' && value[0] != '"' && strings.ContainsAny(value, ".eE")
-}
+func isNumber(value string) bool { return value[0] <= '9' && value[0] != '"' }
+
+func isFloat(value string) bool { return isNumber(value) && strings.ContainsAny(value, ".eE") }
 
 // appendNumber spells a number with a point or an exponent as a double, unless that would lose digits.
 func appendNumber(dst []byte, value string) []byte {

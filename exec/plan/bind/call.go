@@ -40,6 +40,8 @@ func (c site) call(x *ast.Call) (expr.Expr, error) {
 	}
 	args, err := c.arguments(x.Args)
 	switch {
+	case err != nil && (name == "date_trunc" || name == "date_add" || name == "date_diff"):
+		return nil, withUnitHint(err, x.Args[0])
 	case err != nil:
 		return nil, err
 	case defined != nil && defined.SQL != nil:
@@ -50,6 +52,15 @@ func (c site) call(x *ast.Call) (expr.Expr, error) {
 		return c.property(x, args)
 	}
 	return expr.Resolve(name, args, x.Span())
+}
+
+// withUnitHint explains an error in a unit of time that is written without quotes, as other dialects have it.
+func withUnitHint(err error, unit ast.Expr) error {
+	column, isName := unit.(*ast.Column)
+	if e, ok := errors.AsType[*usererr.Error](err); ok && isName && e.Span == unit.Span() {
+		e.Hint = "the unit is text: write '" + strings.ToLower(column.Name.Last().Text) + "'"
+	}
+	return err
 }
 
 func (c site) unknownFunction(name ast.Ident) error {

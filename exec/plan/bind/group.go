@@ -134,7 +134,7 @@ func (c site) readGroups(k *block, source rel.Set, keys []plan.Column) (err erro
 	var rewrite func(expr.Expr) expr.Expr
 	done, rewritten := map[*subquery]bool{}, map[expr.Expr]expr.Expr{}
 	replace := func(x expr.Expr) expr.Expr {
-		if _, constant := x.(*expr.Constant); constant {
+		if rel.IsConstant(x) {
 			return x
 		}
 		if at := k.groups.keys.Index(x); at >= 0 {
@@ -168,7 +168,7 @@ func (c site) ungrouped(column *expr.Column) error {
 	if written := c.written[column]; written != nil {
 		at = written
 	}
-	name := column.Name
+	name := c.Column(column.Index).Name
 	if path, ok := at.(*ast.Column); ok {
 		name = path.Name.String()
 	}

@@ -77,7 +77,7 @@ func (b *binder) join(t *ast.Join, outer *scope) (*relation, error) {
 // withColumns returns a relation in which each of the fields, some of which may be computed, has a column.
 func (b *binder) withColumns(n plan.Node, fields []field) *relation {
 	for i, f := range fields {
-		if _, ok := f.x.(*expr.Column); !ok && f.x != nil {
+		if f.x != nil && !rel.IsColumn(f.x) {
 			column := b.NewColumn(f.name, f.x.Type())
 			n, fields[i].x = rel.Append(n, []expr.Expr{f.x}, []plan.Column{column}), rel.Read(column)
 		}

@@ -132,10 +132,6 @@ func (c site) wholeWindow(w *ast.Window, named []ast.NamedWindow) (*ast.Window, 
 }
 
 func (c site) frame(call *overCall, frame *ast.Frame) (err error) {
-	start, end := frame.Start.Kind, frame.End.Kind
-	if start == ast.UnboundedFollowing || end == ast.UnboundedPreceding || start > end {
-		return c.errorf(frame, "a window frame cannot start after it ends")
-	}
 	call.unit = frame.Unit
 	if call.start, err = c.frameBound(call, frame.Start); err != nil {
 		return err

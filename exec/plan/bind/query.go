@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/plan/rel"
@@ -174,7 +176,7 @@ func (b *binder) rename(r *relation, names []ast.Ident) error {
 		return nil
 	}
 	if have := len(only(r.fields, shown)); have != len(names) {
-		return b.errorf(ast.Name(names), "%d column names are given for %d columns", len(names), have)
+		return b.errorf(ast.Name(names), "the list has %s for %s", english.Plural(len(names), "column name", ""), english.Plural(have, "column", ""))
 	}
 	r.fields = without(r.fields, record, opening)
 	for i := range r.fields {

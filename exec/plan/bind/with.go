@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/pulsq/pulsq/exec/plan/rel"
 	"github.com/pulsq/pulsq/exec/syntax/ast"
 	"github.com/pulsq/pulsq/internal/types"
+	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -48,12 +50,25 @@ func (b *binder) with(q *ast.Query, s *scope) (*scope, error) {
 			err = b.rename(r, cte.Columns)
 		}
 		if err != nil {
-			return nil, err
+			return nil, withRecursionHint(err, q, cte)
 		}
 		columns, rows := r.node.Columns(), b.Share(r.node, false)
 		s = s.define(cte.Name, func() *relation { return b.reread(r, columns, rows) })
 	}
 	return s, nil
+}
+
+// withRecursionHint explains an error at a WITH query's own name, which only RECURSIVE lets it read.
+func withRecursionHint(err error, q *ast.Query, cte ast.CTE) error {
+	if e, ok := errors.AsType[*usererr.Error](err); ok && !q.Recursive {
+		ast.Inspect(cte.Query, func(n ast.Node) bool {
+			if table, ok := n.(*ast.TableName); ok && table.At == e.Span && strings.EqualFold(table.Name.String(), cte.Name.Text) {
+				e.Hint = "for a query to read itself, write WITH RECURSIVE"
+			}
+			return true
+		})
+	}
+	return err
 }
 
 // reread returns a relation like r whose rows, which have the given columns in r, come under new IDs.

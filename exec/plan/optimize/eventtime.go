@@ -76,7 +76,7 @@ func isDeclared(n plan.Node) bool {
 // claim follows a time over the columns of n down to the scans that it comes from.
 func (o *optimizer) claim(n plan.Node, time expr.Expr, used map[*plan.Scan]bool) {
 	const largest = 200
-	if !time.Type().IsTimestamp() || !expr.IsDeterministic(time) || len(expr.Columns(time)) == 0 || rel.Size(time) > largest {
+	if !time.Type().IsTimestamp() || !expr.IsDeterministic(time) || len(expr.Columns(time)) == 0 || expr.Size(time) > largest {
 		return
 	}
 	via := func(input plan.Node, from []plan.Column, to []expr.Expr) {

@@ -96,7 +96,7 @@ func (o *optimizer) pushProject(n *plan.Project, terms []expr.Expr) plan.Node {
 	var down, stay []expr.Expr
 	for _, term := range terms {
 		below := rel.Replace(term, definitions)
-		if expr.IsRandom(below) || rel.Size(below) > max(largestTerm, rel.Size(term)) || stay != nil && isRisky(term) {
+		if expr.IsRandom(below) || expr.Size(below) > max(largestTerm, expr.Size(term)) || stay != nil && isRisky(term) {
 			stay = append(stay, term)
 		} else {
 			down = append(down, o.terms(below)...)

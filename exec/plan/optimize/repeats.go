@@ -160,7 +160,7 @@ func repeated(exprs []expr.Expr) (repeats expr.List) {
 	const largestSearched = 200
 	var calls expr.List
 	times := map[int]int{}
-	exprs = slices.DeleteFunc(slices.Clone(exprs), func(x expr.Expr) bool { return rel.Size(x) > largestSearched })
+	exprs = slices.DeleteFunc(slices.Clone(exprs), func(x expr.Expr) bool { return expr.Size(x) > largestSearched })
 	for _, x := range exprs {
 		expr.Walk(x, func(x expr.Expr) bool {
 			if _, ok := x.(*expr.Call); ok {

@@ -153,20 +153,13 @@ func (b *Builder) Extend(n plan.Node, exprs ...expr.Expr) (plan.Node, []plan.Col
 // Label names the column that holds an expression.
 func Label(x expr.Expr) string {
 	const longest = 60
-	if Size(x) > longest {
+	if expr.Size(x) > longest {
 		return "expr"
 	}
 	if text := x.String(); len(text) <= longest {
 		return text
 	}
 	return "expr"
-}
-
-// Size counts the nodes of an expression.
-func Size(x expr.Expr) int {
-	size := 0
-	expr.Walk(x, func(expr.Expr) bool { size++; return true })
-	return size
 }
 
 // IndexOf returns the place of the first expression that equals x, or -1.

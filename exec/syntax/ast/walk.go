@@ -1,16 +1,5 @@
 package ast
 
-// Walk calls visit on x and, while visit returns true, on the expressions inside it, parents first.
-// It enters lambdas, FILTER and OVER, but not subqueries. A nil x is not visited.
-func Walk(x Expr, visit func(Expr) bool) {
-	if x == nil || !visit(x) {
-		return
-	}
-	for _, child := range Children(x) {
-		Walk(child, visit)
-	}
-}
-
 // Children returns the expressions directly inside x, in the order written. A subquery is not one.
 func Children(x Expr) []Expr {
 	var c nodes[Expr]
