@@ -13,6 +13,9 @@ import (
 // minSpillBudget keeps a tiny memory limit from splitting files that are already small.
 const minSpillBudget = 1 << 20
 
+// spillBudget returns how much may be read back from disk at once.
+func (a *Aggregate) spillBudget() int64 { return max(a.env.MemoryLimit/2, minSpillBudget) }
+
 // spilledGroups is the groups that a snapshot has moved to disk. A key may be there several times, with the state of
 // successive parts of the input. Each has an ordinal, its place in the order first seen, which the result keeps.
 type spilledGroups struct {
@@ -101,20 +104,20 @@ func (a *Aggregate) emitSpilled() error {
 	for _, s := range a.sieves {
 		s.seen.Clear()
 	}
-	return a.finishFiles(a.spilled.files, func(rows *vec.Batch) error {
+	return a.finishFiles(a.spilled.files, newStateMerger(a.groups.Types(), a.totals), func(rows *vec.Batch) error {
 		return a.out.emit(&vec.Batch{Cols: rows.Cols[1:], Len: rows.Len})
 	})
 }
 
 // finishFiles emits the results of the groups in files, in order, with their ordinals first.
-func (a *Aggregate) finishFiles(files *state.Partitions, emit operator.Emit) (err error) {
+func (a *Aggregate) finishFiles(files *state.Partitions, m *stateMerger, emit operator.Emit) (err error) {
 	results, err := state.NewPartitions(a.env, files.Level)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, results.Close()) }()
 	for f, file := range files.Files {
-		err := a.finishFile(file, files.Level, func(rows *vec.Batch) error {
+		err := a.finishFile(file, files.Level, m, func(rows *vec.Batch) error {
 			results.Files[f].Batch(rows)
 			return a.env.Context.Err()
 		})
@@ -126,20 +129,20 @@ func (a *Aggregate) finishFiles(files *state.Partitions, emit operator.Emit) (er
 }
 
 // finishFile merges the states of each key in a file, splitting it further if they do not fit in memory.
-func (a *Aggregate) finishFile(file *state.File, level int, emit operator.Emit) (err error) {
+func (a *Aggregate) finishFile(file *state.File, level int, m *stateMerger, emit operator.Emit) (err error) {
 	r, err := file.Reader()
 	if err != nil {
 		return err
 	}
 	var deeper *state.Partitions
 	defer func() { err = errors.Join(err, deeper.Close()) }()
-	m := newStateMerger(a.groups.Types(), a.totals)
+	budget := a.spillBudget()
+	m.empty(budget)
 	for r.More() {
 		if err := errors.Join(m.read(r), a.env.Context.Err()); err != nil {
 			return err
 		}
-		fits := m.table.Memory()+m.totals.memory() < max(a.env.MemoryLimit/2, minSpillBudget)
-		if fits || m.table.Len() < state.Fanout || level == state.MaxLevel {
+		if m.memory() < budget || m.table.Len() < state.Fanout || level == state.MaxLevel {
 			continue
 		}
 		if deeper == nil {
@@ -150,7 +153,7 @@ func (a *Aggregate) finishFile(file *state.File, level int, emit operator.Emit) 
 		if err := m.write(deeper); err != nil {
 			return err
 		}
-		m = newStateMerger(a.groups.Types(), a.totals)
+		m.empty(budget)
 	}
 	switch {
 	case r.Err() != nil:
@@ -161,7 +164,7 @@ func (a *Aggregate) finishFile(file *state.File, level int, emit operator.Emit) 
 	if err := m.write(deeper); err != nil {
 		return err
 	}
-	return a.finishFiles(deeper, emit)
+	return a.finishFiles(deeper, m, emit)
 }
 
 // stateMerger reads spilled groups back.
@@ -178,6 +181,18 @@ func newStateMerger(keys []*types.Type, like *accumulators) *stateMerger {
 	m := &stateMerger{block: withOrdinal(keys), keys: state.NewKeys(keys), decoded: like.fresh()}
 	m.groupSet = groupSet{state.NewTable(keys), like.fresh(), func(id int32) int64 { return m.ordinals[id] }}
 	return m
+}
+
+func (m *stateMerger) memory() int64 { return m.table.Memory() + m.totals.memory() }
+
+// empty forgets the groups. It keeps their memory for the next file, unless that is over a budget.
+func (m *stateMerger) empty(budget int64) {
+	if m.memory() >= budget {
+		m.table, m.totals = state.NewTable(m.table.Types()), m.totals.fresh()
+	}
+	m.ids, m.ordinals = state.Sequence(m.ids, 0, m.table.IDs()), m.ordinals[:0]
+	m.totals.reset(m.ids)
+	m.table.Reset()
 }
 
 func (m *stateMerger) read(r *operator.Reader) (err error) {
@@ -216,65 +231,4 @@ func (m *stateMerger) emitResults(block *vec.Batch, from int64, emit operator.Em
 		}
 	}
 	return nil
-}
-
-// resultFile is a file of results, being read in the order of their ordinals.
-type resultFile struct {
-	reader *operator.Reader
-	block  *vec.Batch
-	row    int
-}
-
-// ordinals returns those of the rows that are left of a block, which are none only at the end.
-func (f *resultFile) ordinals() []int64 {
-	for f.row == f.block.Len && f.reader.More() {
-		f.block.Reset()
-		f.reader.Batch(f.block)
-		f.row = 0
-	}
-	return f.block.Cols[0].Ints[f.row:]
-}
-
-// mergeByOrdinal takes a range of ordinals at a time. No two are the same, so each row's place is known at once.
-func mergeByOrdinal(files []*state.File, columns []*types.Type, emit operator.Emit) error {
-	var open []*resultFile
-	for _, file := range files {
-		reader, err := file.Reader()
-		if err != nil {
-			return err
-		}
-		open = append(open, &resultFile{reader: reader, block: withOrdinal(columns)})
-	}
-	taken, out, places := withOrdinal(columns), withOrdinal(columns), make([]int32, 2*vec.BatchRows)
-	for {
-		first, last := operator.EndOfTime, operator.EndOfTime
-		for _, f := range open {
-			if ordinals := f.ordinals(); f.reader.Err() != nil {
-				return f.reader.Err()
-			} else if len(ordinals) > 0 {
-				first, last = min(first, ordinals[0]), min(last, ordinals[len(ordinals)-1])
-			}
-		}
-		if first == operator.EndOfTime {
-			return nil
-		}
-		last = min(last, first+int64(len(places))-1)
-		taken.Reset()
-		for _, f := range open {
-			n, _ := slices.BinarySearch(f.ordinals(), last+1)
-			taken.AppendRange(f.block, f.row, f.row+n)
-			f.row += n
-		}
-		order := places[:last-first+1]
-		for i := range order {
-			order[i] = none
-		}
-		for row, ordinal := range taken.Cols[0].Ints {
-			order[ordinal-first] = int32(row)
-		}
-		out.Gather(taken, slices.DeleteFunc(order, func(row int32) bool { return row == none }))
-		if err := emit(out); err != nil {
-			return err
-		}
-	}
 }

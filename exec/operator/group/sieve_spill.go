@@ -116,7 +116,7 @@ func (a *Aggregate) replayFiles(s *sieve, files *spilledValues) (err error) {
 	defer func() { err = errors.Join(err, files.Close()) }()
 	for f, file := range files.Files {
 		var deeper *spilledValues
-		if files.bytes[f] > max(a.env.MemoryLimit/2, minSpillBudget) && files.Level < state.MaxLevel {
+		if files.bytes[f] > a.spillBudget() && files.Level < state.MaxLevel {
 			if deeper, err = s.newFiles(files.Level + 1); err != nil {
 				return err
 			}
@@ -180,7 +180,7 @@ func (a *Aggregate) applySifted(s *sieve, rows *vec.Batch) error {
 			}
 		}
 	}
-	if a.groups.Memory() > max(a.env.MemoryLimit/2, minSpillBudget) {
+	if a.groups.Memory() > a.spillBudget() {
 		return a.spillGroups()
 	}
 	return nil
