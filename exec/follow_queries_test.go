@@ -82,6 +82,7 @@ var composedForms = []string{
 	"SELECT k, " + summary + " AS v, {min|max}(s) AS s FROM $ GROUP BY k{|| HAVING count(*) > 1}",
 	"SELECT count(*) % 4 AS k, " + summary + " AS v, max(s) AS s FROM $",
 	"SELECT DISTINCT k, v % 2 AS v, s FROM $",
+	"SELECT k, v, s FROM (SELECT DISTINCT k, v, s, uuid() AS u FROM $)",
 	"SELECT * FROM $ {UNION|UNION ALL|EXCEPT|INTERSECT|EXCEPT ALL|INTERSECT ALL} SELECT * FROM $",
 	joined + "$ l " + anyJoin + " $ r ON {l.k = r.k|l.k = r.k|l.v = r.k AND l.s = r.s|l.k IS NOT DISTINCT FROM r.k}" + residual,
 	joined + "$ l " + anyJoin + " $ r ON {l.k = r.v|l.v < r.k - 1}" + residual,

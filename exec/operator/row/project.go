@@ -13,7 +13,7 @@ type project struct {
 	emit operator.Emit
 }
 
-// NewProject returns the operator for a Project. It emits once for each Push.
+// NewProject returns the operator for a Project. Unless it remembers its values, it emits once for each Push.
 func NewProject(env *operator.Env, node *plan.Project, emit operator.Emit) (operator.Operator, error) {
 	compiled, err := compileAll(env, node.Exprs...)
 	if err != nil {
@@ -21,7 +21,7 @@ func NewProject(env *operator.Env, node *plan.Project, emit operator.Emit) (oper
 	}
 	p := &project{evaluators: compiled, out: vec.Batch{Cols: make([]*vec.Vector, len(node.Exprs))}, emit: emit}
 	if node.Remember {
-		return newRemembering(p, plan.Types(node)), nil
+		return newRemembering(env, p, plan.Types(node)), nil
 	}
 	return p, nil
 }

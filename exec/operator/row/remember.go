@@ -2,6 +2,7 @@ package row
 
 import (
 	"github.com/pulsq/pulsq/exec/operator"
+	"github.com/pulsq/pulsq/exec/operator/rowstore"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -9,82 +10,82 @@ import (
 // remembering is a projection whose retractions repeat the values that it emitted before.
 type remembering struct {
 	*project
-	// emitted maps an encoded input row to the encoded output of each of its current copies.
-	emitted map[string][][]byte
-	bytes   int64
-	key     []byte
-	result  *vec.Batch
+	rowstore.Parts
+	// emitted has, under an encoded input row, the output of each of its current copies.
+	emitted *rowstore.Keyed
+	inputs  *vec.Batch
+	encoded []byte
+	result  *rowstore.Output
 }
 
-const rememberedOverhead = 96
+// keyedForm starts the saved state. Any other first number counts the keys of the first released form.
+const keyedForm = -1
 
-func newRemembering(p *project, columns []*types.Type) *remembering {
-	return &remembering{project: p, emitted: map[string][][]byte{}, result: vec.NewBatch(columns)}
+func newRemembering(env *operator.Env, p *project, columns []*types.Type) *remembering {
+	key := []*types.Type{types.Varbinary}
+	r := &remembering{
+		project: p, emitted: rowstore.NewKeyed(env, key, 1, false), inputs: vec.NewBatch(key),
+		result: rowstore.NewOutput(columns, len(columns), p.emit),
+	}
+	r.Parts = rowstore.Parts{r.emitted}
+	return r
 }
 
 func (r *remembering) Push(_ int, rows *vec.Batch) error {
 	if err := r.evaluate(rows); err != nil {
 		return err
 	}
-	r.result.Reset()
+	r.inputs.Reset()
 	for i := range rows.Len {
-		r.key = vec.EncodeRow(r.key[:0], rows.Cols, i)
-		if !rows.Op(i).Retracts() {
-			r.remember(r.key, vec.EncodeRow(nil, r.out.Cols, i))
-			r.result.AppendRow(&r.out, i, rows.Op(i))
-		} else if before, ok := r.forget(r.key); ok {
-			if _, err := vec.DecodeRow(r.result.Cols, before); err != nil {
-				return err
-			}
-			r.result.EndRow(rows.Op(i))
+		r.encoded = vec.EncodeRow(r.encoded[:0], rows.Cols, i)
+		r.inputs.Cols[0].AppendBytes(r.encoded)
+	}
+	keys, err := r.addInputs()
+	if err != nil {
+		return err
+	}
+	store := &r.emitted.Rows
+	for i, key := range keys {
+		if r.emitted.Warm(keys, i, 0); !rows.Op(i).Retracts() {
+			r.encoded = vec.EncodeRow(r.encoded[:0], r.out.Cols, i)
+			store.Insert(key, 0, nil, r.encoded)
+			r.result.Add(rows.Op(i), r.encoded)
+		} else if before := store.First(key); before != 0 {
+			r.result.Add(rows.Op(i), store.Bytes(before))
+			store.Remove(before)
 		}
 	}
-	return r.emit(r.result)
-}
-
-func (r *remembering) remember(key, output []byte) {
-	r.emitted[string(key)] = append(r.emitted[string(key)], output)
-	r.bytes += int64(len(key) + len(output) + rememberedOverhead)
-}
-
-func (r *remembering) forget(key []byte) ([]byte, bool) {
-	copies := r.emitted[string(key)]
-	switch len(copies) {
-	case 0:
-		return nil, false
-	case 1:
-		delete(r.emitted, string(key))
-	default:
-		r.emitted[string(key)] = copies[1:]
+	for _, key := range keys {
+		r.emitted.DropIfEmpty(key)
 	}
-	r.bytes -= int64(len(key) + len(copies[0]) + rememberedOverhead)
-	return copies[0], true
+	return r.result.Flush()
 }
 
-func (r *remembering) Memory() int64 { return r.bytes }
+func (r *remembering) addInputs() ([]int32, error) {
+	r.inputs.Len = r.inputs.Cols[0].Len()
+	return r.emitted.Add(r.inputs, []int{0})
+}
 
 func (r *remembering) Save(w *operator.Writer) error {
-	w.Int(int64(len(r.emitted)))
-	for key, copies := range r.emitted {
-		w.Bytes([]byte(key))
-		w.Int(int64(len(copies)))
-		for _, output := range copies {
-			w.Bytes(output)
-		}
-	}
-	return nil
+	w.Int(keyedForm)
+	return r.emitted.Save(w)
 }
 
 func (r *remembering) Restore(in *operator.Reader) error {
-	for keys := in.Int(); keys > 0 && in.Err() == nil; keys-- {
-		key := in.Bytes()
+	keys := in.Int()
+	if keys == keyedForm {
+		return r.emitted.Restore(in)
+	}
+	for ; keys > 0 && in.Err() == nil; keys-- {
+		r.inputs.Reset()
+		r.inputs.Cols[0].AppendBytes(in.Bytes())
+		ids, err := r.addInputs()
+		if err != nil {
+			return err
+		}
 		for copies := in.Int(); copies > 0 && in.Err() == nil; copies-- {
-			r.remember(key, in.Bytes())
+			r.emitted.Rows.Insert(ids[0], 0, nil, in.Bytes())
 		}
 	}
 	return in.Err()
 }
-
-func (*remembering) Spill() error { return nil }
-
-func (*remembering) Close() error { return nil }
