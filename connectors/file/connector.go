@@ -47,7 +47,7 @@ func (c *Connector) Open(ctx context.Context, env catalog.Env, spec catalog.Spec
 	}
 	for {
 		set := &fileSet{connector: c, options: options, pinned: spec.Columns, savedTypes: env.SavedTypes[options.path]}
-		set.waits = env.Follow && env.Settings.Until != "caught_up"
+		set.waits, set.inPipeline = env.Follow && env.Settings.Until != "caught_up", env.SavedTypes != nil
 		table, err := set.describe(ctx)
 		if !errors.Is(err, errNoRows) {
 			return table, err
@@ -72,8 +72,9 @@ type fileSet struct {
 	connector *Connector
 	options   options
 	pinned    []catalog.Column
-	// savedTypes, if set, takes the place of a sample of JSON.
+	// savedTypes, if set, gives the types that a sample would.
 	savedTypes []byte
+	inPipeline bool
 	// waits is whether to wait for rows to infer from.
 	waits   bool
 	entries []entry

@@ -42,12 +42,18 @@ func (set *fileSet) describeCSV(ctx context.Context, usual byte) (*catalog.Table
 			return nil, err
 		}
 	}
-	if len(samples) == 0 && len(set.pinned) == 0 {
+	if len(samples) == 0 && len(set.pinned) == 0 && set.savedTypes == nil {
 		if err := set.foundNoRows(); err != nil {
 			return nil, err
 		}
 	}
 	l.schema = csv.Infer(samples, set.pinned, l.options)
+	if set.savedTypes != nil && len(set.pinned) == 0 {
+		var err error
+		if l.schema, err = l.schema.Restore(set.savedTypes); err != nil {
+			return nil, err
+		}
+	}
 	return l.table(), nil
 }
 
@@ -63,14 +69,15 @@ type csvLayout struct {
 func (l csvLayout) table() *catalog.Table {
 	table := l.set.table(withPayloadColumns(l.schema.Columns()), l)
 	if len(l.set.pinned) == 0 {
-		table.Inference = rereading{l, l.set}
+		table.Inference, table.SaveTypes = rereading{l, l.set}, l.schema.Save
 	}
 	return table
 }
 
-// Widen implements catalog.Inference.
+// Widen implements catalog.Inference. An ambiguous value stops a query, but for a pipeline it is only a bad row.
 func (l csvLayout) Widen([][]byte) *catalog.Table {
-	if l.schema = l.schema.Widen(); l.schema == nil {
+	ambiguous := l.schema.Ambiguous()
+	if l.schema = l.schema.Widen(); l.schema == nil || l.set.inPipeline && l.schema.Ambiguous() > ambiguous {
 		return nil
 	}
 	return l.table()

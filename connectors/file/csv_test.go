@@ -1,6 +1,7 @@
 package file
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,4 +103,40 @@ func TestCSVWidens(t *testing.T) {
 	q.all()
 	q.table, q.fields, q.position = q.table.Inference.Widen(q.rejected), nil, nil
 	expect(t, q.all()[sampleBytes-1:], "1.0", "0.5")
+}
+
+func TestCSVNarrowsPastStrayValues(t *testing.T) {
+	inFolder(t, "a.csv", "k,n\na,oops\n7,1\nc,2.5\n")
+	q := newQuery(t, "a.csv")
+	must(t, q.start())
+	narrowed := slices.Collect(q.table.Inference.Narrowed())
+	if len(narrowed) != 1 {
+		t.Fatalf("%d columns can be narrowed, want 1", len(narrowed))
+	}
+	q.table, q.fields = narrowed[0], nil
+	expect(t, q.all(), `"a" null ! a.csv:2: n is "oops", which cannot be read as decimal(18,1)`, `"7" 1.0`, `"c" 2.5`)
+	if q.table.Inference.Widen(q.rejected) != nil {
+		t.Error("the column widened to text again")
+	}
+}
+
+func TestCSVKeepsSavedTypes(t *testing.T) {
+	inFolder(t, "1.csv", "n;day\n1,5;31/01/2024\n")
+	first := newQuery(t, "*.csv")
+	must(t, first.start())
+	inFolder(t, "2.csv", "more;day;N\nx;01/02/2024;oops\ny;02/02/2024;1.000\n")
+	q := newQuery(t, "*.csv")
+	q.env.SavedTypes = map[string][]byte{"*.csv": first.table.SaveTypes()}
+	expect(t, q.all(), `null "2024-02-01" "x" ! 2.csv:2: n is "oops", which cannot be read as decimal(18,1)`, `1000.0 "2024-02-02" "y"`)
+}
+
+func TestCSVAmbiguityDoesNotStopAPipeline(t *testing.T) {
+	inFolder(t, "a.csv", "k;n\na;1\n")
+	q := newQuery(t, "a.csv")
+	q.env.SavedTypes = map[string][]byte{}
+	must(t, q.start())
+	appendTo(t, "a.csv", "b;1.234\n")
+	if q.all(); len(q.rejected) != 1 || q.table.Inference.Widen(q.rejected) != nil {
+		t.Errorf("%d rows were bad, and should be one that widens nothing", len(q.rejected))
+	}
 }

@@ -113,3 +113,12 @@ func TestFileCutShortDuringAScan(t *testing.T) {
 		t.Errorf("got %v and %v", decoding, cutting)
 	}
 }
+
+func TestJSONArrayThatIsNeverClosed(t *testing.T) {
+	inFolder(t, "cut.json", `[{"a":1},{"a":2},`, "whole.json", `[{"a":1},{"a":2}]`)
+	for name, notices := range map[string][]string{"cut.json": {"cut.json ends before its array is closed, so it may have been cut short"}, "whole.json": nil} {
+		q := newQuery(t, name)
+		expect(t, q.all(), "1", "2")
+		expect(t, q.notices, notices...)
+	}
+}

@@ -1,6 +1,8 @@
 package csv
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/pulsq/pulsq/connectors/format"
@@ -86,4 +88,26 @@ func (g *guess) sqlType(mark DecimalMark) *types.Type {
 		return g.times.Type()
 	}
 	return types.Date
+}
+
+// byKind has a guess for each kind of value in a column: text, booleans, numbers and times.
+type byKind [4]guess
+
+func (k *byKind) add(s string) {
+	var alone guess
+	switch alone.add(s); {
+	case alone.isText():
+		k[0] = guess{count: k[0].count + 1, notBoolean: true, marks: alone.marks, orders: alone.orders}
+	case !alone.notBoolean:
+		k[1].add(s)
+	case alone.marks.possible():
+		k[2].add(s)
+	default:
+		k[3].add(s)
+	}
+}
+
+// commonest returns the guess of the kind that most values have, or that of text if it has as many.
+func (k *byKind) commonest() *guess {
+	return new(slices.MaxFunc(k[:], func(a, b guess) int { return cmp.Compare(a.count, b.count) }))
 }

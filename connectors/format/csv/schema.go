@@ -27,6 +27,7 @@ type Schema struct {
 	separator byte
 	pinned    bool
 	columns   []column
+	samples   []Sample
 
 	// widened is the columns' guesses, with the values that decoders have since refused. typed is the same without
 	// the values that only text could hold.
@@ -39,6 +40,8 @@ type column struct {
 	guess guess
 	// narrower, if a refused value made the column text, is its guess without such values.
 	narrower *guess
+	// narrowed is whether a query needs the column not to be text, so that it never widens to that.
+	narrowed bool
 	// assumed is the type until a value is seen.
 	assumed *types.Type
 	mark    DecimalMark
@@ -49,12 +52,11 @@ type column struct {
 
 // Infer returns the schema of the sampled files. If columns are pinned it finds only how their values are spelt.
 func Infer(samples []Sample, pinned []catalog.Column, options Options) *Schema {
-	s := &Schema{options: options, pinned: len(pinned) > 0}
+	s := &Schema{options: options, pinned: len(pinned) > 0, samples: samples}
 	for _, c := range pinned {
 		s.columns = append(s.columns, column{Column: c})
 	}
 	known := map[string]bool{}
-	var fields []field
 	for _, sample := range samples {
 		s.separator = cmp.Or(s.separator, sample.Head.separator)
 		for _, name := range sample.Head.names {
@@ -62,6 +64,15 @@ func Infer(samples []Sample, pinned []catalog.Column, options Options) *Schema {
 				s.columns, known[folded] = append(s.columns, column{Column: catalog.Column{Name: name}}), true
 			}
 		}
+	}
+	s.eachSampled(func(c int, text string) { s.columns[c].guess.add(text) })
+	return s.settle()
+}
+
+// eachSampled gives use each field of the sound records in the samples, with its column.
+func (s *Schema) eachSampled(use func(c int, text string)) {
+	var fields []field
+	for _, sample := range s.samples {
 		positions := s.positions(sample.Head)
 		for _, record := range sample.Records {
 			var err error
@@ -70,12 +81,11 @@ func Infer(samples []Sample, pinned []catalog.Column, options Options) *Schema {
 			}
 			for c, at := range positions {
 				if at >= 0 && at < len(fields) {
-					s.columns[c].guess.add(fields[at].text)
+					use(c, fields[at].text)
 				}
 			}
 		}
 	}
-	return s.settle()
 }
 
 // positions returns where each column is in a file's records, or -1. Pinned columns none of which is named
@@ -167,9 +177,13 @@ func (s *Schema) Widen() *Schema {
 	defer s.lock.Unlock()
 	wider := s.unsettled()
 	for c := range wider.columns {
-		wider.columns[c].guess = s.widened[c]
-		if typed := s.typed[c]; s.widened[c].isText() && !typed.isText() {
-			wider.columns[c].narrower = &typed
+		switch column, typed := &wider.columns[c], s.typed[c]; {
+		case column.narrowed:
+			column.guess = typed
+		case s.widened[c].isText() && !typed.isText():
+			column.guess, column.narrower = s.widened[c], &typed
+		default:
+			column.guess = s.widened[c]
 		}
 	}
 	same := func(a, b column) bool {
@@ -181,15 +195,18 @@ func (s *Schema) Widen() *Schema {
 	return wider
 }
 
-// Narrowed yields, for each column that Widen made text, a schema in which it is not.
+// Narrowed yields, for each column that is text only because of stray values, a schema in which it is not.
 func (s *Schema) Narrowed() iter.Seq[*Schema] {
 	return func(yield func(*Schema) bool) {
+		sampled := make([]byKind, len(s.columns))
+		s.eachSampled(func(c int, text string) { sampled[c].add(text) })
 		for c, column := range s.columns {
-			if column.narrower == nil {
+			narrower := cmp.Or(column.narrower, sampled[c].commonest())
+			if !column.guess.isText() || narrower.isText() || narrower.count == 0 {
 				continue
 			}
 			narrowed := s.unsettled()
-			narrowed.columns[c].guess, narrowed.columns[c].narrower = *column.narrower, nil
+			narrowed.columns[c].guess, narrowed.columns[c].narrower, narrowed.columns[c].narrowed = *narrower, nil, true
 			if !yield(narrowed.settle()) {
 				return
 			}
@@ -198,7 +215,17 @@ func (s *Schema) Narrowed() iter.Seq[*Schema] {
 }
 
 func (s *Schema) unsettled() *Schema {
-	return &Schema{options: s.options, separator: s.separator, pinned: s.pinned, columns: slices.Clone(s.columns)}
+	return &Schema{options: s.options, separator: s.separator, pinned: s.pinned, columns: slices.Clone(s.columns), samples: s.samples}
+}
+
+// Ambiguous counts the columns that cannot be read without an option.
+func (s *Schema) Ambiguous() (count int) {
+	for _, c := range s.columns {
+		if c.ambiguity != nil {
+			count++
+		}
+	}
+	return count
 }
 
 // Untyped returns the names of the columns that have only been empty.
