@@ -135,7 +135,12 @@ func (c *parquetCursor) openGroup() (*rowGroup, error) {
 		if c.openedRows <= max(c.resumeAt, start) || c.file.Excludes(index, c.conditions) {
 			continue
 		}
-		reader, err := c.file.NewReader(index, c.scan.projection.Selected, c.conditions)
+		// A checkpoint counts the rows taken after a position, and which ones a reader leaves out depends on the size of chunks.
+		conditions := c.conditions
+		if c.scan.set.inPipeline {
+			conditions = nil
+		}
+		reader, err := c.file.NewReader(index, c.scan.projection.Selected, conditions)
 		if err != nil {
 			return nil, readError(c.in.name, err)
 		}

@@ -241,6 +241,11 @@ func TestParquetLeavesOutRowsByTheirDictionary(t *testing.T) {
 			wanted[shown] = true
 		}
 		expect(t, slices.DeleteFunc(got, func(shown string) bool { return !wanted[shown] }), want...)
+		inPipeline := newQuery(t, "a.parquet")
+		inPipeline.constraints, inPipeline.env.SavedTypes = q.constraints, map[string][]byte{}
+		if made := len(inPipeline.all()); made != len(rows) {
+			t.Errorf("a pipeline got %d rows of %d", made, len(rows))
+		}
 	}
 }
 
