@@ -135,9 +135,9 @@ func (c *parquetCursor) openGroup() (*rowGroup, error) {
 		if c.openedRows <= max(c.resumeAt, start) || c.file.Excludes(index, c.conditions) {
 			continue
 		}
-		// A checkpoint counts the rows taken after a position, and which ones a reader leaves out depends on the size of chunks.
+		// Which rows a reader leaves out depends on the size of chunks. Watermarks, and a checkpoint's count of rows, must not.
 		conditions := c.conditions
-		if c.scan.set.inPipeline {
+		if c.scan.env.Follow || c.scan.set.inPipeline {
 			conditions = nil
 		}
 		reader, err := c.file.NewReader(index, c.scan.projection.Selected, conditions)
