@@ -16,6 +16,8 @@ import (
 // from up to first have had theirs, and are all that the others can see; if there are none, the partition starts here.
 type segment struct {
 	from, first, to int32
+	// ahead is how many rows after to are there to be seen, if the partition goes on. Only the last segment has any.
+	ahead int32
 	// previous is the row of the earlier results that belongs to the row before first.
 	previous int32
 	// group is where running aggregates keep the partition's state.
@@ -25,6 +27,7 @@ type segment struct {
 }
 
 func (s segment) resumes() bool { return s.first > s.from }
+func (s segment) end() int32    { return s.to + s.ahead }
 
 // calculator computes the window functions of a node.
 type calculator struct {
@@ -119,7 +122,7 @@ func (c *calculator) computeCall(i int, out *vec.Vector) error {
 	return c.pickInFrame(call, c.earlier[i], out)
 }
 
-func (c *calculator) size() int { return int(c.segments[len(c.segments)-1].to) }
+func (c *calculator) size() int { return int(c.segments[len(c.segments)-1].end()) }
 
 // markChanges sets differs for each row that is not the same in a column as the row before.
 func markChanges(differs []bool, v *vec.Vector) {

@@ -46,7 +46,7 @@ func (c *calculator) findBounds(bounds []int32, s segment, unit ast.FrameUnit, b
 		case bound.Kind == ast.UnboundedFollowing:
 			at = s.to
 		case unit == ast.Rows:
-			at = int32(min(max(int64(i)+offset+past, int64(s.from)), int64(s.to)))
+			at = int32(min(max(int64(i)+offset+past, int64(s.from)), int64(s.end())))
 		case moves && unit == ast.Range && !c.rows.Cols[bound.Key].IsNull(int(i)):
 			if at, err = c.seekValue(s, bound, int(i), at, past == 1); err != nil {
 				return err

@@ -85,7 +85,7 @@ func (a *frameAggregate) filter(rows *vec.Batch) {
 func (a *frameAggregate) run(c *calculator) error {
 	a.groups = state.Sized(a.groups, c.size())
 	for _, s := range c.segments {
-		for i := s.from; i < s.to; i++ {
+		for i := s.from; i < s.end(); i++ {
 			a.groups[i] = s.group
 		}
 	}

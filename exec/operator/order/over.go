@@ -64,7 +64,8 @@ type sortedOver struct {
 func (o *sortedOver) take(rows *vec.Batch) error {
 	o.pending.AppendRange(rows, 0, rows.Len)
 	waits := o.pending.Len < 2*o.kept
-	if o.reach.ahead > 0 {
+	if o.reach.ahead == unlimited || o.reach.rows == unlimited {
+		// The whole partition is held in any case, so it is computed once.
 		waits = vec.CompareBy(o.partition, o.pending.Cols, 0, o.pending.Cols, o.pending.Len-1) == 0
 	}
 	if waits {
@@ -88,14 +89,9 @@ func (o *sortedOver) process(ended bool) error {
 			o.runs, open = append(o.runs, open), segment{from: int32(i), first: int32(i)}
 		}
 	}
-	switch open.to = size; {
-	case ended:
-	case o.reach.ahead > 0:
-		open.to = open.first
-	case o.reach.groups >= 0:
-		for open.to--; open.to > open.first && o.arePeers(open.to-1, open.to); {
-			open.to--
-		}
+	if open.to = size; !ended {
+		open.to = o.settledUpTo(open.first)
+		open.ahead = size - open.to
 	}
 	if open.to > open.first {
 		o.runs = append(o.runs, open)
@@ -113,15 +109,27 @@ func (o *sortedOver) process(ended bool) error {
 	return nil
 }
 
+// settledUpTo returns the first row, from first on, whose results may depend on rows that have yet to come.
+func (o *sortedOver) settledUpTo(first int32) int32 {
+	size := int32(o.pending.Len)
+	to := size - int32(min(o.reach.ahead, int64(size-first)))
+	if o.reach.groups >= 0 {
+		for to = min(to, size-1); to > first && o.arePeers(to-1, to); {
+			to--
+		}
+	}
+	return to
+}
+
 func (o *sortedOver) arePeers(i, j int32) bool {
 	return vec.CompareBy(o.node.Order, o.pending.Cols, int(i), o.pending.Cols, int(j)) == 0
 }
 
 func (o *sortedOver) emitResults() error {
-	width, done := len(o.pending.Cols), int(o.done)
-	for from := done; from < o.size(); from += o.out.Len {
+	width, done, to := len(o.pending.Cols), int(o.done), int(o.runs[len(o.runs)-1].to)
+	for from := done; from < to; from += o.out.Len {
 		o.out.Reset()
-		o.out.Len = o.fitting(from-done, min(o.size(), from+2*vec.BatchRows)-done)
+		o.out.Len = o.fitting(from-done, min(to, from+2*vec.BatchRows)-done)
 		for c, col := range o.pending.Cols {
 			o.out.Cols[c].RefRange(col, from, from+o.out.Len)
 		}

@@ -82,7 +82,7 @@ func (c *calculator) shift(call *plan.OverCall, out *vec.Vector) error {
 			case back:
 				row = c.nth(s.from, i, -n)
 			default:
-				row = c.nth(i+1, s.to, n)
+				row = c.nth(i+1, s.end(), n)
 			}
 			if row == noRow && len(call.Args) > 2 {
 				c.pickFrom(c.rows.Cols[call.Args[2]], i)
