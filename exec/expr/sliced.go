@@ -85,9 +85,12 @@ func (s *slicedClosure) fitting(in *vec.Batch, rows []int32) int {
 		if k == 0 || row != rows[k-1] {
 			each = s.constantElements
 			for _, v := range large {
-				if s.repeatsText {
+				switch {
+				case v.Layout == vec.Strs:
+					each += len(v.Strs[row]) / function.ElementBytes
+				case s.repeatsText:
 					each += int(function.Weight(v, int(row), int(row)+1)/function.ElementBytes) - 1
-				} else {
+				default:
 					each += function.CountElements(v, int(row), int(row)+1)
 				}
 			}

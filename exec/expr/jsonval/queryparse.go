@@ -100,6 +100,9 @@ func (p *queryParser) number() string {
 	if digits == "" {
 		p.fail()
 	}
+	for len(digits) > 1 && digits[0] == '0' && digits[1]-'0' <= 9 { // JSON has no leading zeros.
+		digits = digits[1:]
+	}
 	return sign + digits
 }
 

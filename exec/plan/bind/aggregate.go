@@ -109,14 +109,11 @@ func (c site) groupCall(name string, x *ast.Call) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return rel.Read(c.groups.add(call, call.exprs()).result), nil
+	return rel.Read(c.groups.add(call, call.exprs(), call.equal, call.result).result), nil
 }
 
 // callSet holds the different aggregate or window calls of one SELECT, in the order that they were written.
-type callSet[C interface {
-	equal(C) bool
-	resultID() int
-}] struct {
+type callSet[C any] struct {
 	calls      []C
 	byOperands map[uint64][]C
 	// results has the columns that stand for them.
@@ -124,17 +121,15 @@ type callSet[C interface {
 }
 
 // add returns the call in the set that equals the given one, which it adds if there is none.
-func (s *callSet[C]) add(call C, operands []expr.Expr) C {
+func (s *callSet[C]) add(call C, operands []expr.Expr, equal func(C) bool, result plan.Column) C {
 	key := expr.Hash(operands...)
-	if at := slices.IndexFunc(s.byOperands[key], call.equal); at >= 0 {
+	if at := slices.IndexFunc(s.byOperands[key], equal); at >= 0 {
 		return s.byOperands[key][at]
 	}
 	if s.calls == nil {
 		s.byOperands, s.results = map[uint64][]C{}, rel.Set{}
 	}
 	s.calls, s.byOperands[key] = append(s.calls, call), append(s.byOperands[key], call)
-	s.results.Add(call.resultID())
+	s.results.Add(result.ID)
 	return call
 }
-
-func (c *boundCall) resultID() int { return c.result.ID }

@@ -79,7 +79,7 @@ func (c site) overCall(name string, x *ast.Call) (expr.Expr, error) {
 		}
 	}
 	operands := slices.Concat(call.exprs(), call.partition, sortExprs(call.sorting), call.start.operands, call.end.operands)
-	return rel.Read(c.windows.add(call, operands).result), nil
+	return rel.Read(c.windows.add(call, operands, call.equal, call.result).result), nil
 }
 
 func (c site) checkOver(name string, x *ast.Call) error {
