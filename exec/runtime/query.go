@@ -189,19 +189,10 @@ func isLeaf(p plan.Node) bool {
 // spawn runs a goroutine whose failure or panic ends the query.
 func (q *Query) spawn(ctx context.Context, run func() error) {
 	q.goroutines.Go(func() {
-		if err := recovering(run); err != nil && ctx.Err() == nil {
+		if err := operator.Recovering(run); err != nil && ctx.Err() == nil {
 			q.fail(err)
 		}
 	})
-}
-
-func recovering(run func() error) (err error) {
-	defer func() {
-		if recovered := recover(); recovered != nil {
-			err = usererr.Internal(recovered)
-		}
-	}()
-	return run()
 }
 
 // job is a piece of work for a worker.

@@ -32,7 +32,9 @@ type parcel struct {
 	done    chan error
 }
 
-func (p *parcel) run() { p.done <- recovering(func() error { return p.partial.Prepare(p.rows) }) }
+func (p *parcel) run() {
+	p.done <- operator.Recovering(func() error { return p.partial.Prepare(p.rows) })
+}
 
 func (r *relay) Push(input int, rows *vec.Batch) error {
 	if err := r.deliver(2 * r.query.graph.env.Workers); err != nil {

@@ -51,7 +51,7 @@ type task struct {
 }
 
 func (t *task) run() {
-	t.err = recovering(t.process)
+	t.err = operator.Recovering(t.process)
 	q, p := t.scan.query, t.split // A task that is ready may soon be another split's.
 	t.ready.Store(true)
 	q.lineup.stir(p)

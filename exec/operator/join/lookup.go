@@ -133,11 +133,13 @@ func (j *lookupJoin) ask(rows *vec.Batch) error {
 		keys, found := vec.NewBatch(j.distinct.Types()), vec.NewBatch(j.in[right].columns)
 		keys.Gather(&vec.Batch{Cols: j.picked}, asked[from:min(from+lookupKeys, len(asked))])
 		calls.Go(func() error {
-			owners, err := j.source.Lookup(ctx, j.node.KeyColumns, keys, j.node.Fields, found)
-			if err == nil {
-				fileAnswers(j.answers[from:], owners, found.Cols)
-			}
-			return err
+			return operator.Recovering(func() error {
+				owners, err := j.source.Lookup(ctx, j.node.KeyColumns, keys, j.node.Fields, found)
+				if err == nil {
+					fileAnswers(j.answers[from:], owners, found.Cols)
+				}
+				return err
+			})
 		})
 	}
 	return calls.Wait()

@@ -2,11 +2,14 @@ package order
 
 import (
 	"bytes"
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"sort"
-	"sync"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -92,9 +95,11 @@ func (p *pile) inOrder(workers int, prepare func(*bucket), use func(*bucket) err
 	buckets := min(max(len(p.sample)/samplesPerBucket, 1), maxBuckets)
 	workers = max(min(workers, maxSorters, buckets), 1)
 	if p.jumbled {
-		p.shareOut(p.chooseBounds(buckets), workers)
+		if err := p.shareOut(p.chooseBounds(buckets), workers); err != nil {
+			return err
+		}
 	}
-	fill := func(b *bucket, n int) *bucket {
+	return inTurn(buckets, workers, func(b *bucket, n int) {
 		if b.reset(); p.jumbled {
 			p.loadBucket(b, n)
 			b.sort()
@@ -102,40 +107,60 @@ func (p *pile) inOrder(workers int, prepare func(*bucket), use func(*bucket) err
 			p.loadRange(b, p.cut(n, buckets), p.cut(n+1, buckets))
 		}
 		prepare(b)
-		return b
-	}
-	if buckets == 1 {
-		return use(fill(&bucket{}, 0))
+	}, use)
+}
+
+// inTurn fills buckets on some goroutines, and lends them to use in the order of their numbers.
+func inTurn(buckets, workers int, fill func(b *bucket, n int), use func(*bucket) error) (err error) {
+	if only := (&bucket{}); buckets == 1 {
+		fill(only, 0)
+		return use(only)
 	}
 	// Each goroutine has two buckets: one that it fills while the other waits or is in use.
 	type lane struct{ free, full chan *bucket }
-	var running sync.WaitGroup
-	defer running.Wait()
+	var running errgroup.Group
 	lanes := make([]lane, workers)
 	for w := range lanes {
 		l := lane{make(chan *bucket, 2), make(chan *bucket, 2)}
 		l.free <- &bucket{}
 		l.free <- &bucket{}
-		defer close(l.free)
 		lanes[w] = l
-		running.Go(func() {
+		goRecovering(&running, func() {
+			defer close(l.full)
 			for n := w; n < buckets; n += workers {
 				b, wanted := <-l.free
 				if !wanted {
 					return
 				}
-				l.full <- fill(b, n)
+				fill(b, n)
+				l.full <- b
 			}
 		})
 	}
-	for n := range buckets {
-		b := <-lanes[n%workers].full
-		if err := use(b); err != nil {
-			return err
+	defer func() {
+		for _, l := range lanes {
+			close(l.free)
 		}
+		err = cmp.Or(running.Wait(), err)
+	}()
+	for n := 0; n < buckets && err == nil; n++ {
+		b, filled := <-lanes[n%workers].full
+		if !filled {
+			break
+		}
+		err = use(b)
 		lanes[n%workers].free <- b
 	}
-	return nil
+	return err
+}
+
+func goRecovering(group *errgroup.Group, work func()) {
+	group.Go(func() error {
+		return operator.Recovering(func() error {
+			work()
+			return nil
+		})
+	})
 }
 
 // cut returns the place at which the nth of some parts of about equal size begins.
@@ -175,25 +200,23 @@ func (p *pile) loadBucket(b *bucket, n int) {
 }
 
 // shareOut lists the records of each block by bucket.
-func (p *pile) shareOut(bounds *bucketBounds, workers int) {
+func (p *pile) shareOut(bounds *bucketBounds, workers int) error {
 	all := state.Allocate[int32](p.count, p.count)
 	for i := range p.blocks {
 		block := &p.blocks[i]
 		block.offsets, all = all[:block.count], all[block.count:]
 	}
-	work := func(first int) {
-		var owners []uint16
-		for i := first; i < len(p.blocks); i += workers {
-			owners = state.Sized(owners, p.blocks[i].count)
-			p.blocks[i].shareOut(i, bounds, owners)
-		}
+	var running errgroup.Group
+	for w := range workers {
+		goRecovering(&running, func() {
+			var owners []uint16
+			for i := w; i < len(p.blocks); i += workers {
+				owners = state.Sized(owners, p.blocks[i].count)
+				p.blocks[i].shareOut(i, bounds, owners)
+			}
+		})
 	}
-	var running sync.WaitGroup
-	for w := 1; w < workers; w++ {
-		running.Go(func() { work(w) })
-	}
-	work(0)
-	running.Wait()
+	return running.Wait()
 }
 
 func (b *pileBlock) shareOut(number int, bounds *bucketBounds, owners []uint16) {

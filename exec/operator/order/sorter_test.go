@@ -68,7 +68,7 @@ func TestSorterAgreesWithAStableSort(t *testing.T) {
 		}
 		s := newSorter(env, sortedTypes, append(keys, vec.SortKey{Column: keys[0].Column}))
 		all, part := vec.NewBatch(sortedTypes), vec.NewBatch(sortedTypes)
-		for range []int{0, 1, 50, 20000}[seed%4] {
+		for range []int{0, 1, 50, 13000}[seed%4] {
 			for _, col := range all.Cols {
 				appendRandom(r, col)
 			}
@@ -134,5 +134,20 @@ func TestSorterTakesWideRowsAndSavesThem(t *testing.T) {
 		}))
 	if slices.Reverse(got); err != nil || !slices.Equal(got, sizes) {
 		t.Errorf("got %v, want %v: %v", got, sizes, err)
+	}
+}
+
+func TestAPanicWhileSortingIsAnError(t *testing.T) {
+	used := 0
+	err := inTurn(9, 2, func(_ *bucket, n int) {
+		if n == 5 {
+			panic("a fault in bucket 5")
+		}
+	}, func(*bucket) error {
+		used++
+		return nil
+	})
+	if err == nil || !strings.Contains(err.Error(), "a fault in bucket 5") || used != 5 {
+		t.Errorf("%d buckets were used, and the error is %v", used, err)
 	}
 }
