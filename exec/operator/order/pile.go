@@ -3,7 +3,6 @@ package order
 import (
 	"bytes"
 	"cmp"
-	"math/rand/v2"
 	"slices"
 	"sort"
 
@@ -66,11 +65,16 @@ func (p *pile) add(batch *records) {
 		at := len(block.records)
 		n := sort.SearchInts(starts, starts[0]+cap(block.records)-at+1) - 1
 		block.records = append(block.records, batch.bytes[starts[0]:starts[n]]...)
-		for ; p.unsampled < n; p.unsampled += 1 + rand.IntN(2*sampleStride) {
+		for ; p.unsampled < n; p.unsampled += p.nextStride() {
 			p.sample = append(p.sample, placeOf(len(p.blocks)-1, at+starts[p.unsampled]-starts[0]))
 		}
 		block.count, p.count, p.unsampled, starts = block.count+n, p.count+n, p.unsampled-n, starts[n:]
 	}
+}
+
+// nextStride is uneven, so that keys which repeat in a cycle are all sampled. It is the same in every run, as the batches then are.
+func (p *pile) nextStride() int {
+	return 1 + int(uint64(len(p.sample))*0x9e3779b97f4a7c15>>32%(2*sampleStride))
 }
 
 func (p *pile) blockWithRoom(size int) *pileBlock {
