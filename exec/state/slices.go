@@ -41,6 +41,16 @@ func Grown[T any](s []T, n int) []T {
 	return s
 }
 
+// Append is append for a list that may get an element for every key. It grows as Grown does.
+func Append[T any](s []T, element T) []T {
+	if len(s) == cap(s) {
+		s = withRoom(s)
+	}
+	return append(s, element)
+}
+
+func withRoom[T any](s []T) []T { return Grown(s, len(s)+1)[:len(s)] }
+
 // Sequence returns the numbers from from up to to, reusing s.
 func Sequence(s []int32, from, to int) []int32 {
 	s = Sized(s, to-from)

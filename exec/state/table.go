@@ -3,7 +3,6 @@ package state
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -97,10 +96,7 @@ func (t *Table) add(keys *Keys, row int, slot uint64) int32 {
 		t.live[id] = true
 	} else {
 		id = int32(len(t.live))
-		if len(t.live) == cap(t.live) {
-			t.live = slices.Grow(t.live, len(t.live))
-		}
-		t.live = append(t.live, true)
+		t.live = Append(t.live, true)
 		if int(id) == t.capacity {
 			t.grow()
 		}
@@ -209,7 +205,7 @@ func (t *Table) Delete(id int32) {
 			t.slots[hole], hole = t.slots[at], at
 		}
 	}
-	t.slots[hole], t.live[id], t.free = 0, false, append(t.free, id)
+	t.slots[hole], t.live[id], t.free = 0, false, Append(t.free, id)
 	for w := t.fixed; w < t.width; w += 2 {
 		if isIndirect(key[w+1]) {
 			t.bytes.release(key[w])

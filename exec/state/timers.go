@@ -27,7 +27,7 @@ func (t *timers) set(id int32, time int64) {
 		return
 	}
 	for len(t.byID) <= int(id) {
-		t.byID = append(t.byID, operator.EndOfTime)
+		t.byID = Append(t.byID, operator.EndOfTime)
 	}
 	t.byID[id] = time
 	if len(t.heap)+len(t.queue)-t.head > 4*len(t.byID) {
@@ -74,7 +74,7 @@ func (t *timers) next() int64 { return t.first().time }
 // take clears the timers up to a time, and appends their ids in order of time.
 func (t *timers) take(upTo int64, ids []int32) []int32 {
 	for top := t.first(); top.time <= upTo && top.time != operator.EndOfTime; top = t.first() {
-		ids, t.byID[top.id] = append(ids, top.id), operator.EndOfTime
+		ids, t.byID[top.id] = Append(ids, top.id), operator.EndOfTime
 		t.pop()
 	}
 	return ids
@@ -85,10 +85,10 @@ func (t *timers) push(entry timer) {
 		t.queue, t.head = t.queue[:copy(t.queue, t.queue[t.head:])], 0
 	}
 	if t.head == len(t.queue) || t.queue[len(t.queue)-1].time <= entry.time {
-		t.queue = append(t.queue, entry)
+		t.queue = Append(t.queue, entry)
 		return
 	}
-	t.heap = append(t.heap, entry)
+	t.heap = Append(t.heap, entry)
 	at := len(t.heap) - 1
 	for ; at > 0 && t.heap[(at-1)/2].time > entry.time; at = (at - 1) / 2 {
 		t.heap[at] = t.heap[(at-1)/2]

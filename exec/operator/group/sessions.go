@@ -219,7 +219,7 @@ func (s *sessions) close(id int32, time int64) error {
 		case c.end >= time:
 			next = c.end + 1
 		default:
-			c.shown, s.closed = true, append(s.closed, closed{c.window, c.arrival, id, at})
+			c.shown, s.closed = true, state.Append(s.closed, closed{c.window, c.arrival, id, at})
 		}
 	}
 	for s.lateness != forever && line.first != none && s.cells[line.first].shown {

@@ -264,11 +264,11 @@ func (s *sliced) close(id int32, time int64) error {
 		for ; at != none && s.cells[at].start < w.end; at = s.cells[at].next {
 			arrival = min(arrival, s.cells[at].arrival)
 		}
-		s.closed = append(s.closed, closed{window: w, arrival: arrival, key: id})
+		s.closed = state.Append(s.closed, closed{window: w, arrival: arrival, key: id})
 		line.nextEnd = s.endAfter(line, time)
 	}
 	if s.lateness != forever {
-		s.unused = append(s.unused, id)
+		s.unused = state.Append(s.unused, id)
 	}
 	s.keyed.SetTimer(id, line.nextEnd)
 	return nil

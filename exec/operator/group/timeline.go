@@ -105,7 +105,7 @@ func (p *cellPool) drop(line *timeline, at int32) {
 	}
 	*place = max(left, right)
 	p.link(line, c.previous, c.next)
-	p.dropped = append(p.dropped, at)
+	p.dropped = state.Append(p.dropped, at)
 }
 
 // towards returns the branch of a cell that leads to a time.

@@ -37,10 +37,10 @@ func (a *Aggregate) touch(ids []int32) error {
 		}
 		before := int32(none)
 		if was == shown {
-			before, a.wereShown = int32(values.Len), append(a.wereShown, id)
+			before, a.wereShown = int32(values.Len), state.Append(a.wereShown, id)
 			values.Len++
 		}
-		a.statuses[id], a.dirty, a.before = changed, append(a.dirty, id), append(a.before, before)
+		a.statuses[id], a.dirty, a.before = changed, state.Append(a.dirty, id), state.Append(a.before, before)
 	}
 	return a.totals.results(values.Cols, a.wereShown)
 }

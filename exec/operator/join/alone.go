@@ -6,6 +6,7 @@ import (
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/operator/rowstore"
 	"github.com/pulsq/pulsq/exec/plan"
+	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -104,7 +105,7 @@ func (j *hashJoin) takeCounts(matches []int32) {
 func (j *hashJoin) review(id rowstore.ID, row *rowstore.Row) {
 	if row.Flags&unsettled == 0 && (j.wanted(row) != row.Flags&(shown|marked) || j.kind == plan.Single && row.Count > 1) {
 		row.Flags |= unsettled
-		j.unsettled = append(j.unsettled, id)
+		j.unsettled = state.Append(j.unsettled, id)
 	}
 }
 

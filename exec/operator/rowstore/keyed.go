@@ -105,7 +105,7 @@ func (k *Keyed) Mark(id int32) {
 		k.isMarked = state.Grown(k.isMarked, k.IDs())
 	}
 	if !k.isMarked[id] {
-		k.isMarked[id], k.marked = true, append(k.marked, id)
+		k.isMarked[id], k.marked = true, state.Append(k.marked, id)
 	}
 }
 
