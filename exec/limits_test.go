@@ -36,6 +36,7 @@ func TestLimits(t *testing.T) {
 			"SELECT " + series(40, "reduce(ARRAY[1.5], 0, (s%[1]d, x%[1]d) -> x%[1]d + ", "") + "1" + series(40, ", s -> s)", ""), "lambdas are too many",
 		},
 		"doubling subqueries": {series(40, "SELECT 1, 2 WHERE (1, 2) IN (", "") + "SELECT 1, 2" + strings.Repeat(")", 40), "nested queries are written out"},
+		"wide grouping sets":  {"SELECT 1" + thousand + " GROUP BY ROLLUP (" + series(1000, "n + %[1]d", ",") + ")", "the limit of 500000 columns"},
 		"a long chain":        {chain(999, "a + 1 AS a"), "1"},
 		"nested joins": {
 			"SELECT count(*) FROM (VALUES 1) t(a) WHERE " + series(40, "EXISTS (SELECT 1 FROM (VALUES 1) u%[1]d(a) WHERE u%[1]d.a = t.a AND ", "") + "true" + strings.Repeat(")", 40), "1",

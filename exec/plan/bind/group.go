@@ -10,7 +10,8 @@ import (
 	"github.com/pulsq/pulsq/internal/types"
 )
 
-const maxGroupingSets = 2048
+// Each grouping set has a column for every key and aggregate, and maxSetColumns limits those of them all.
+const maxGroupingSets, maxSetColumns = 2048, 500_000
 
 // grouping is the aggregation of one SELECT.
 type grouping struct {
@@ -78,6 +79,9 @@ func (c site) group(n plan.Node, by *ast.GroupBy, k *block) (plan.Node, error) {
 	k.outputs = only(k.outputs, shown)
 	if err := c.groupingSets(by, k); err != nil {
 		return nil, err
+	}
+	if columns := len(g.keys.Exprs) + len(g.calls) + len(g.masks); len(g.sets) > 1 && len(g.sets)*columns > maxSetColumns {
+		return nil, c.errorf(by, "%d grouping sets of %d keys and aggregates have more than the limit of %d columns", len(g.sets), columns, maxSetColumns)
 	}
 	for _, mask := range g.masks {
 		if i := slices.IndexFunc(mask.args, func(arg expr.Expr) bool { return g.keys.Index(arg) < 0 }); i >= 0 {
@@ -255,7 +259,7 @@ func (c site) elementSets(element ast.Grouping, k *block) ([][]int, error) {
 	sets := [][]int{nil}
 	switch element.Kind {
 	case ast.Rollup:
-		for i := range listed {
+		for i := range min(len(listed), maxGroupingSets) { // One more than the limit is enough to be refused.
 			sets = append(sets, slices.Concat(listed[:i+1]...))
 		}
 		slices.Reverse(sets)
