@@ -25,7 +25,7 @@ func Functions() []expr.FunctionInfo {
 }
 
 func (st *Statement) prepareCreateFunction(ctx context.Context, tree *ast.CreateFunction) error {
-	if name := keyOf(ast.FunctionObject, tree.Name.Last().Text).name; expr.IsFunction(name) || aggregate.IsAggregate(name) || aggregate.IsWindow(name) {
+	if name := keyOf(ast.FunctionObject, tree.Name.Last().Text).name; expr.IsReserved(name) || aggregate.IsAggregate(name) || aggregate.IsWindow(name) {
 		return usererr.Invalidf(tree.Name.Span(), "%s is a built-in function", name).WithHint("choose another name")
 	}
 	if tree.Body == nil && tree.Language != "javascript" {

@@ -55,3 +55,6 @@ func Describe(definition *function.Definition) FunctionInfo {
 
 // IsFunction reports whether Resolve knows a function by this name.
 func IsFunction(name string) bool { return builtin.Lookup(name) != nil }
+
+// IsReserved reports whether a name is that of a built-in function which no user's function can take the place of.
+func IsReserved(name string) bool { return IsFunction(name) && !builtin.Lookup(name).Yields }

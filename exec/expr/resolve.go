@@ -3,6 +3,7 @@ package expr
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pulsq/pulsq/exec/expr/builtin"
 	"github.com/pulsq/pulsq/exec/expr/function"
@@ -31,7 +32,23 @@ func Resolve(name string, args []Expr, span usererr.Span) (Expr, error) {
 	if name == OpMul && isTooFine(args) {
 		args = []Expr{convert(args[0], types.Double, span), convert(args[1], types.Double, span)}
 	}
+	if public := strings.TrimPrefix(name, "$"); public == "json_array" || public == "json_object" {
+		args = withNestedJSON(args, public == "json_object")
+	}
 	return ResolveWith(definition, args, span)
+}
+
+// withNestedJSON keeps the values that other SQL/JSON functions make from being quoted as text.
+func withNestedJSON(args []Expr, hasKeys bool) []Expr {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		call, ok := arg.(*Call)
+		if ok && (!hasKeys || i%2 == 1) && call.definition == builtin.Lookup(call.Name) &&
+			slices.Contains([]string{"json_array", "json_object", "json_query"}, strings.TrimPrefix(call.Name, "$")) {
+			args[i] = apply("$json_text", arg)
+		}
+	}
+	return args
 }
 
 // isTooFine reports whether a product has more digits after the point than a decimal can. Columns inferred from

@@ -17,13 +17,13 @@ func (p *parser) sqlJSONArguments(call *ast.Call, name string) {
 		return
 	}
 	call.Args = []ast.Expr{p.expression()}
-	p.jsonFormat()
-	p.expect(",")
-	call.Args = append(call.Args, p.expression())
+	for p.jsonFormat(); p.accept(","); {
+		call.Args = append(call.Args, p.expression())
+	}
 	if t := p.peek(0); t.is("PASSING") {
 		fail(usererr.Invalidf(t.Span, "PASSING is not supported").WithHint("put the value in the path"))
 	}
-	if p.at(")") {
+	if p.at(")") || len(call.Args) != 2 {
 		return
 	}
 	switch call.Name.Text = "$" + call.Name.Text; name {
@@ -130,7 +130,10 @@ func (p *parser) jsonQueryClauses() []ast.Expr {
 func (p *parser) jsonConstructor(call *ast.Call, isObject bool) {
 	for more := true; more; more = p.accept(",") {
 		if isObject {
-			call.Args = append(call.Args, p.jsonKey())
+			if call.Args = append(call.Args, p.jsonKey()); p.peek(0).is(",", ")") {
+				continue // Keys and values may also simply alternate.
+			}
+			p.jsonKeyEnd()
 		}
 		call.Args = append(call.Args, p.jsonItem())
 	}
@@ -147,12 +150,15 @@ func (p *parser) jsonConstructor(call *ast.Call, isObject bool) {
 	p.returningText()
 }
 
-// jsonKey reads key: or [KEY] key VALUE.
+// jsonKey reads the key of key: value or [KEY] key VALUE value.
 func (p *parser) jsonKey() ast.Expr {
-	if next := p.peek(1); next.Kind != Invalid && next.Kind != Parameter && !next.is("VALUE", ".", "||") {
+	if next := p.peek(1); next.Kind == String || next.isName() && !next.is("VALUE") || next.is("(", "CASE") {
 		p.accept("KEY")
 	}
-	key := p.expression()
+	return p.expression()
+}
+
+func (p *parser) jsonKeyEnd() {
 	switch t := p.peek(0); {
 	case t.Kind == Parameter: // With no space after it, the colon has been taken for part of the next word.
 		t.Kind, t.Text, t.key, t.Span.Start = Word, t.Text[1:], strings.ToUpper(t.Text[1:]), t.Span.Start+1
@@ -161,14 +167,12 @@ func (p *parser) jsonKey() ast.Expr {
 	default:
 		p.unexpected(`":" or VALUE`, "VALUE")
 	}
-	return key
 }
 
-// jsonItem reads a value. One that is JSON text, by FORMAT JSON or as another function's result, is not quoted.
+// jsonItem reads a value, which FORMAT JSON marks as JSON text already.
 func (p *parser) jsonItem() ast.Expr {
 	x := p.expression()
-	call, isCall := x.(*ast.Call)
-	if !p.jsonFormat() && (!isCall || !slices.Contains([]string{"json_array", "json_object", "json_query"}, strings.ToLower(strings.TrimPrefix(call.Name.Text, "$")))) {
+	if !p.jsonFormat() {
 		return x
 	}
 	at := ast.Pos{At: x.Span()}

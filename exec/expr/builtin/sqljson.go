@@ -18,7 +18,7 @@ import (
 func sqlJSONFunctions() []*fn.Definition {
 	const sample = `'{"a": [{"b": 1}, {"b": 2}]}'`
 	documents := []string{"varchar", "json", "varbinary"}
-	return []*fn.Definition{
+	definitions := []*fn.Definition{
 		define("json_exists", "Whether an SQL/JSON path leads to any value.", "json_exists("+sample+", 'lax $.a[*] ? (@.b > 1)')",
 			forEach(documents, "$, varchar -> boolean", querying(jsonExists))...),
 		define("json_value", "The one string, number or boolean at an SQL/JSON path, or NULL.", "json_value("+sample+", 'lax $.a[last].b' RETURNING integer)",
@@ -42,6 +42,10 @@ func sqlJSONFunctions() []*fn.Definition {
 			return jsonval.AppendCompact(dst, document), err
 		}))...),
 	}
+	for _, definition := range definitions {
+		definition.Yields = true
+	}
+	return definitions
 }
 
 func returnable(s *fn.Site) (*types.Type, error) {

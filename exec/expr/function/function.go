@@ -53,6 +53,9 @@ type Definition struct {
 	// Description is one sentence. Example is an expression that needs no table.
 	Description, Example string
 	Volatility           Volatility
+	// Yields lets a user's function have the same name and take its place. A built-in that is added after a release
+	// sets it, so that stored definitions still open, and then nothing in the planner may know it by name.
+	Yields bool
 	// Overloads are tried in order; of those that need equally few coercions, the first wins.
 	Overloads []Overload
 }
