@@ -31,13 +31,7 @@ func (d Display) Error(err error) []string {
 }
 
 // Message returns an error's message without credentials, also where it quotes them from the statement.
-func Message(e *usererr.Error) string {
-	message := secret.Mask(e.Message)
-	for _, credential := range secret.Find(e.Text) {
-		message = strings.ReplaceAll(message, "'"+credential+"'", "'***'")
-	}
-	return message
-}
+func Message(e *usererr.Error) string { return secret.MaskQuoted(e.Message, e.Text) }
 
 // Notice formats a message that is neither a row nor a failure.
 func (d Display) Notice(message string, dataLost bool) []string {
@@ -50,7 +44,7 @@ func (d Display) Notice(message string, dataLost bool) []string {
 func (d Display) labelled(style Style, label, message string) []string {
 	var lines []string
 	for i, paragraph := range strings.Split(message, "\n") {
-		if paragraph = Escape(paragraph); i == 0 {
+		if paragraph = Escape(strings.TrimLeft(paragraph, "\t")); i == 0 {
 			paragraph = d.Paint(style, label+":") + " " + paragraph
 		} else {
 			paragraph = "  " + paragraph

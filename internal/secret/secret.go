@@ -16,8 +16,16 @@ var patterns = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		// scheme://user:password@host
 		regexp.MustCompile(`://[^\s'/:@]*:((?:[^\s']|'')+)@`),
-		// password = 'value', as an option
-		regexp.MustCompile(`(?i)(?:` + sensitive + `|headers?(?:[._][\w.-]+)?)['"]?\s*=\s*'((?:[^']|'')*)`),
+		// https://token@host
+		regexp.MustCompile(`https?://([^\s'/:@?#]+)@`),
+		// password = 'value', as an option or a named argument
+		regexp.MustCompile(`(?i)(?:` + sensitive + `|headers?(?:[._][\w.-]+)?)['"]?\s*=>?\s*'((?:[^']|'')*)`),
+		// PASSWORD 'value', as other dialects write it
+		regexp.MustCompile(`(?i)passw(?:or)?d\s*:?\s+'((?:[^']|'')*)`),
+		// An option's value in double quotes or none, which only its place after WITH tells from a column
+		regexp.MustCompile(`(?i)\bWITH\s*\((?:[^')]|'[^']*')*?(?:` + sensitive + `|header\.[\w.-]+)['"]?\s*=\s*("[^"]*"|[^\s'",()]+)`),
+		// password=''value'', in a connection string that is itself quoted
+		regexp.MustCompile(`(?i)passw(?:or)?d\s*=\s*''([^\s',);][^']*)''`),
 		// password=value, in a URL or a connection string
 		regexp.MustCompile(`(?i)(?:` + sensitive + `|[?&](?:key|sig|signature))=([^\s'&]+)`),
 		regexp.MustCompile(`(?i)\bBearer ([\w.~+/=-]{8,})`),
@@ -57,6 +65,15 @@ func Mask(text string) string {
 		copy(masked[start:], strings.Repeat("*", end-start))
 	}
 	return string(masked)
+}
+
+// MaskQuoted masks the credentials in a message, and those of a statement that the message quotes.
+func MaskQuoted(message, statement string) string {
+	message = Mask(message)
+	for _, credential := range Find(statement) {
+		message = strings.NewReplacer("'"+credential+"'", "'***'", `"`+credential+`"`, `"***"`).Replace(message)
+	}
+	return message
 }
 
 // InOption reports whether a table's option may spell out a credential, rather than take it from the environment.
