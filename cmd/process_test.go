@@ -189,3 +189,13 @@ func TestStrayTextInACSVColumnDoesNotKeepItFromWidening(t *testing.T) {
 		t.Errorf("got %s%s", got, stderr)
 	}
 }
+
+func TestWritesGoOnAfterTheReaderHasLeft(t *testing.T) {
+	cmd := command(t, "-e", "SELECT * FROM demo.shop.views; SELECT 1; INSERT INTO 'after.csv' SELECT 2 AS n")
+	stdout, _ := start(t, cmd)
+	must(t, stdout.Close())
+	wantExit(t, cmd, 0)
+	if written, err := os.ReadFile(filepath.Join(cmd.Dir, "after.csv")); string(written) != "n\n2\n" {
+		t.Errorf("the file has %q (%v)", written, err)
+	}
+}

@@ -45,6 +45,9 @@ func (a *app) runScript(ctx context.Context, script *scriptOptions) error {
 			run = showLiveTable
 		}
 		summary, err := run(ctx, statement, format)
+		if errors.Is(err, errReaderLeft) {
+			continue // The writes after it must not depend on how much of it was read.
+		}
 		if summary.Tag != "" && !statement.Defines {
 			printToStderr([]string{render.Escape(summary.Confirmation())})
 		}
