@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
@@ -59,7 +60,9 @@ func (a *app) pipelineSession(ctx context.Context, options *pipeline.Options) (*
 func (a *app) eachPipeline(options *pipeline.Options, visit func(ctx context.Context, session *exec.Session, path string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		files, err := pipeline.Files(args[0])
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) && options.HasState(args[0]) {
+			files = args // Its subscriptions outlive its file.
+		} else if err != nil {
 			return err
 		} else if len(files) == 0 {
 			return usagef("%s holds no pipeline", args[0])

@@ -78,6 +78,9 @@ func shifted(span usererr.Span, by int) usererr.Span {
 // locate fills in the text that an error's span points into, unless it has one.
 func (t *texts) locate(err *usererr.Error) *usererr.Error {
 	if err.Text != "" {
+		if err.File == "" && err.Text == t.main.Text {
+			err.File = t.main.File // The parser knows only the text.
+		}
 		return err
 	}
 	in := placedText{Source: t.main}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/pulsq/pulsq/exec/pipeline"
 	"github.com/pulsq/pulsq/internal/usererr"
 )
 
@@ -41,7 +42,7 @@ func Holds(folder string) ([]Hold, error) {
 // isEarlier reports whether the last job came from an earlier version of the translator.
 func (r record) isEarlier() bool { return r.Job != "" && r.Translation != translation }
 
-func recordFile(folder string) string { return filepath.Join(folder, "flink.json") }
+func recordFile(folder string) string { return filepath.Join(folder, pipeline.DeploymentFile) }
 
 // Deployed reports whether the pipeline with this state folder has been deployed.
 func Deployed(folder string) bool {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec"
-	"github.com/pulsq/pulsq/internal/usererr"
 )
 
 // The states of a pipeline.
@@ -173,21 +172,7 @@ func Drop(ctx context.Context, session *exec.Session, path string, options Optio
 	if unlock(); err != nil {
 		return "", err
 	}
-	entries, err := os.ReadDir(s.dir)
-	for _, entry := range entries {
-		if info, _ := entry.Info(); entry.Name() == deadLetterFile && info != nil && info.Size() > 0 {
-			deadLetters = s.path(deadLetterFile)
-		} else {
-			err = errors.Join(err, os.Remove(s.path(entry.Name())))
-		}
-	}
-	if err == nil && deadLetters == "" {
-		err = os.Remove(s.dir)
-	}
-	if err != nil {
-		return "", usererr.Failedf("cannot remove the state: %w", err)
-	}
-	return deadLetters, nil
+	return s.remove()
 }
 
 // release lets go of what the checkpoint says is held, and of what the file would hold. Either may be unreadable.
@@ -203,7 +188,7 @@ func release(ctx context.Context, session *exec.Session, path string, s store) e
 		defer cancel()
 		p, err = compile(planning, session, file, s.dir, options)
 	}
-	if m == nil && err != nil {
+	if _, notDeployed := os.Stat(s.path(DeploymentFile)); m == nil && err != nil && notDeployed != nil {
 		return err
 	}
 	var holds [][2]string

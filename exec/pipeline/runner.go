@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -65,10 +67,18 @@ func (o Options) Folder(path string) string {
 	return filepath.Join(cmp.Or(o.State, filepath.Join(filepath.Dir(path), ".pulsq")), NameOf(path))
 }
 
+// HasState reports whether the pipeline in a file has run or been deployed, even if that file is gone.
+func (o Options) HasState(path string) bool {
+	return slices.ContainsFunc([]string{manifestFile, DeploymentFile}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(o.Folder(path), name))
+		return err == nil
+	})
+}
+
 // describe returns an error with its place and hint, on one line and with no secret.
 func describe(err error) string {
 	e := usererr.From(err)
-	text := e.Message
+	text := secret.MaskQuoted(e.Message, e.Text)
 	if line, column := e.Position(); line > 0 && !e.Span.IsZero() {
 		text = fmt.Sprintf("%s:%d:%d: %s", e.File, line, column, text)
 	}

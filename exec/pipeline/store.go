@@ -11,8 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	goruntime "runtime"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -26,12 +26,15 @@ import (
 const FormatVersion = 1
 
 // The files of a pipeline's folder. The parts of checkpoints are named part-KIND-NUMBER.
+// Any other file there is the user's, since --state may name a folder that has other uses.
 const (
 	manifestFile   = "checkpoint"
 	partPrefix     = "part-"
 	statusFile     = "status.json"
 	lockFile       = "lock"
 	deadLetterFile = "dead-letters.jsonl"
+	// DeploymentFile is there if the pipeline was deployed to Flink.
+	DeploymentFile = "flink.json"
 
 	manifestHeader = "pulsq-checkpoint %d %08x"
 	// lockPatience outlasts a look at the lock by another command.
@@ -126,6 +129,8 @@ func (s store) lock(ctx context.Context) (unlock func(), _ error) {
 	switch _, err := lock.TryLockContext(patience, lockPatience/50); {
 	case ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded):
 		return nil, usererr.Failedf("%w: it has the state folder %s", catalog.ErrHeld, s.dir)
+	case ctx.Err() == nil && err != nil:
+		return nil, usererr.Failedf("cannot lock the state folder: %w", err).WithHint("choose another with --state")
 	case err != nil:
 		return nil, err
 	}
@@ -143,11 +148,33 @@ func (s store) locked() bool {
 func (s store) parts() (names []string) {
 	entries, _ := os.ReadDir(s.dir) // A folder that cannot be read fails elsewhere.
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), partPrefix) {
+		if partName.MatchString(entry.Name()) {
 			names = append(names, entry.Name())
 		}
 	}
 	return names
+}
+
+var partName = regexp.MustCompile(`^` + partPrefix + `(state|journal|output)-\d+$`)
+
+// remove deletes the pipeline's own files, and the folder if that empties it. It keeps any dead letters, and returns their file.
+func (s store) remove() (deadLetters string, err error) {
+	names := s.parts()
+	for _, name := range []string{manifestFile, statusFile, DeploymentFile} {
+		names = append(names, name, name+".new")
+	}
+	if info, err := os.Stat(s.path(deadLetterFile)); err == nil && info.Size() > 0 {
+		deadLetters = s.path(deadLetterFile)
+	} else {
+		names = append(names, deadLetterFile)
+	}
+	for _, name := range append(names, lockFile) {
+		if err := os.Remove(s.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", usererr.Failedf("cannot remove the state: %w", err)
+		}
+	}
+	_ = os.Remove(s.dir) // It fails if something is left.
+	return deadLetters, nil
 }
 
 // read returns the manifest, or nil if the pipeline has never run.
