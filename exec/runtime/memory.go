@@ -11,7 +11,6 @@ import (
 
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/state"
-	"github.com/pulsq/pulsq/internal/usererr"
 )
 
 // defaultMemoryLimit is a third of the container's or machine's memory: the collector and growing slices need the rest.
@@ -137,7 +136,7 @@ func (b *budget) spill(n *node, stateful operator.Stateful) error {
 	// What is read back is not accounted for, so it must not count on more than its own part.
 	b.env.MemoryLimit = min(b.limit(), b.pool.equalPart())
 	if err := stateful.Spill(); err != nil {
-		return usererr.Failedf("cannot move state to disk: %w", err).WithHint("make room in %s, set TMPDIR, or raise memory_limit", os.TempDir())
+		return err
 	}
 	memory := stateful.Memory()
 	b.pool.grow(b, memory-n.memory)

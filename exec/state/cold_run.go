@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math/bits"
@@ -108,7 +109,7 @@ func (w *coldWriter) put(hash uint64, record []byte) {
 func (w *coldWriter) finish() error {
 	w.blocks = append(w.blocks, coldBlock{offset: w.offset, ordinal: w.live})
 	w.listTimers()
-	return errors.Join(w.err, w.records.seal(), w.timers.seal())
+	return cmp.Or(w.err, w.records.seal(), w.timers.seal())
 }
 
 // coldReader reads the records of a run that are not gone. Its first error sticks.

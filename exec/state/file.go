@@ -2,12 +2,12 @@ package state
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"os"
 
 	"github.com/pulsq/pulsq/exec/operator"
+	"github.com/pulsq/pulsq/internal/usererr"
 )
 
 // File is a spill file: written through its Writer, then read any number of times.
@@ -20,19 +20,27 @@ type File struct {
 func NewFile(env *operator.Env) (*File, error) {
 	dir, err := env.TempDir()
 	if err != nil {
-		return nil, err
+		return nil, spillError(err)
 	}
 	file, err := os.CreateTemp(dir, "spill-")
 	if err != nil {
 		return nil, spillError(err)
 	}
-	return &File{Writer: operator.NewWriter(file), file: file}, nil
+	return &File{Writer: operator.NewWriter(explained{file}), file: file}, nil
+}
+
+// explained is a file whose failures to write say what to do about them.
+type explained struct{ file *os.File }
+
+func (e explained) Write(b []byte) (int, error) {
+	n, err := e.file.Write(b)
+	return n, spillError(err)
 }
 
 // Reader returns a reader of what has been written, from its start.
 func (f *File) Reader() (*operator.Reader, error) {
 	if err := f.Flush(); err != nil {
-		return nil, spillError(err)
+		return nil, err
 	}
 	return operator.NewReader(io.NewSectionReader(f.file, 0, math.MaxInt64)), nil
 }
@@ -44,7 +52,7 @@ func (f *File) seal() error {
 	}
 	err := f.Flush()
 	f.Writer = nil
-	return spillError(err)
+	return err
 }
 
 // readAt fills b from a sealed file.
@@ -67,7 +75,7 @@ func spillError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot keep state on disk past memory_limit: %w", err)
+	return usererr.Failedf("cannot keep state on disk: %w", err).WithHint("make room in %s, set TMPDIR, or raise memory_limit", os.TempDir())
 }
 
 const (

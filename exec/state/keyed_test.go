@@ -3,8 +3,11 @@ package state
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +15,7 @@ import (
 	"github.com/pulsq/pulsq/internal/clock"
 	"github.com/pulsq/pulsq/internal/settings"
 	"github.com/pulsq/pulsq/internal/types"
+	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -162,4 +166,15 @@ func TestDiskIsUsedOnlyWhenNeeded(t *testing.T) {
 	expectFiles(1)
 	must(t, c.Close())
 	expectFiles(0)
+}
+
+func TestASpillThatFailsSaysWhatToDo(t *testing.T) {
+	env, _ := testEnv(t)
+	env.TempDir = func() (string, error) { return filepath.Join(t.TempDir(), "missing"), nil }
+	c := newCounters(t, env)
+	c.see(t, 1)
+	var failure *usererr.Error
+	if err := c.Spill(); !errors.As(err, &failure) || !errors.Is(err, os.ErrNotExist) || !strings.Contains(failure.Hint, "TMPDIR") {
+		t.Errorf("got %v", err)
+	}
 }
