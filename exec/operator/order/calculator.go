@@ -52,10 +52,11 @@ type calculator struct {
 // newCalculator returns a calculator. If there are slides, RANGE frames take their old rows back out of a running group.
 func newCalculator(env *operator.Env, node *plan.Over, slides []int64) *calculator {
 	c := &calculator{env: env, node: node, aggregates: make([]*frameAggregate, len(node.Calls))}
+	input := plan.Types(node.In[0])
 	for i := range node.Calls {
 		c.results = append(c.results, vec.New(node.Added[i].Type))
 		if call := &node.Calls[i]; !aggregate.IsWindow(call.Func.Name) {
-			c.aggregates[i] = newFrameAggregate(call, plan.Types(node.In[0]), len(slides) > 0 && call.Start.Kind == ast.Preceding && call.Unit == ast.Range)
+			c.aggregates[i] = newFrameAggregate(call, input, len(slides) > 0 && call.Start.Kind == ast.Preceding && call.Unit == ast.Range)
 		}
 	}
 	return c

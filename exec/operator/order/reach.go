@@ -28,6 +28,7 @@ type reach struct {
 
 func newReach(node *plan.Over) reach {
 	r := reach{groups: -1, micros: -1, onlyTime: true}
+	inTimeOrder := len(node.Order) > 0 && node.In[0].Columns()[node.Order[0].Column].Type.IsTimestamp()
 	for i := range node.Calls {
 		switch call := &node.Calls[i]; call.Func.Name {
 		case "row_number", "dense_rank":
@@ -41,7 +42,7 @@ func newReach(node *plan.Over) reach {
 		case "lead":
 			r.ahead = max(r.ahead, offsetOf(node, call))
 		default:
-			r.addFrame(node, call)
+			r.addFrame(call, inTimeOrder)
 		}
 	}
 	return r
@@ -74,11 +75,11 @@ func offsetOf(node *plan.Over, call *plan.OverCall) int64 {
 	}
 }
 
-func (r *reach) addFrame(node *plan.Over, call *plan.OverCall) {
+func (r *reach) addFrame(call *plan.OverCall, inTimeOrder bool) {
 	if call.Unit != ast.Rows {
 		r.groups = max(r.groups, 0)
 	}
-	byTime := call.Unit == ast.Range && len(node.Order) > 0 && node.Columns()[node.Order[0].Column].Type.IsTimestamp()
+	byTime := call.Unit == ast.Range && inTimeOrder
 	r.onlyTime = r.onlyTime && byTime && call.Start.Kind != ast.UnboundedPreceding
 	for _, bound := range []plan.Bound{call.Start, call.End} {
 		offset := int64(unlimited)
