@@ -18,6 +18,15 @@ func series(n int, form, separator string) string {
 	return strings.Join(parts, separator)
 }
 
+func TestStringsAreUTF8(t *testing.T) {
+	for _, literal := range []string{"'\x85'", "VARCHAR '\x85'", "JSON '\"\x85\"'"} {
+		_, _, err := exectest.Run(t.Context(), exec.NewSession(exec.Config{}), "SELECT "+literal, exec.Options{})
+		if err == nil || !strings.Contains(err.Error(), "not valid UTF-8") {
+			t.Errorf("%q gave %v", literal, err)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	const thousand = " FROM UNNEST(sequence(1, 1000)) t(n)"
 	const large = " FROM (SELECT rpad('x', 9000000 + n, 'y') AS s FROM (VALUES 1) t(n))"

@@ -17,7 +17,7 @@ func CanCoerce(from, to *types.Type) bool { return function.CanCoerce(from, to) 
 // Coerce converts x to a type, if it converts by itself.
 func Coerce(x Expr, to *types.Type, span usererr.Span) (Expr, error) {
 	if !CanCoerce(x.Type(), to) {
-		return nil, usererr.Invalidf(span, "expected %s, but %s is %s", to, x, x.Type())
+		return nil, usererr.Invalidf(span, "expected %s, not %s", to, x.Type())
 	}
 	return convert(x, to, span), nil
 }

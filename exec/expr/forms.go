@@ -67,7 +67,7 @@ func conditions(what string, args []Expr, span usererr.Span) ([]Expr, error) {
 	terms := make([]Expr, len(args))
 	for i, arg := range args {
 		if !CanCoerce(arg.Type(), types.Boolean) {
-			return nil, usererr.Invalidf(span, "%s needs a boolean, but %s is %s", what, arg, arg.Type())
+			return nil, usererr.Invalidf(span, "%s needs a boolean, not %s", what, arg.Type())
 		}
 		terms[i] = convert(arg, types.Boolean, span)
 	}

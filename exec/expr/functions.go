@@ -53,8 +53,11 @@ func Describe(definition *function.Definition) FunctionInfo {
 	return info
 }
 
-// IsFunction reports whether Resolve knows a function by this name.
-func IsFunction(name string) bool { return builtin.Lookup(name) != nil }
+// IsFunction reports whether a call can name this built-in, as it cannot an operator.
+func IsFunction(name string) bool {
+	definition := builtin.Lookup(name)
+	return definition != nil && (definition.Description != "" || strings.HasPrefix(name, "$"))
+}
 
 // IsReserved reports whether a name is that of a built-in function which no user's function can take the place of.
 func IsReserved(name string) bool { return IsFunction(name) && !builtin.Lookup(name).Yields }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pulsq/pulsq/exec/expr/function"
 	"github.com/pulsq/pulsq/exec/expr/jsonval"
@@ -24,7 +25,7 @@ func Literal(literal *ast.Literal) (*Constant, error) {
 	case ast.BoolLiteral:
 		return Bool(text == "true"), nil
 	case ast.StringLiteral:
-		return Text(text), nil
+		return Text(text), checkText(text, span)
 	case ast.BinaryLiteral:
 		return parseConstant(types.Varbinary, text, span)
 	case ast.DoubleLiteral:
@@ -38,6 +39,14 @@ func Literal(literal *ast.Literal) (*Constant, error) {
 	case ast.DecimalLiteral:
 	}
 	return decimalLiteral(text, span)
+}
+
+// checkText keeps the promise that functions rely on: a VARCHAR is UTF-8.
+func checkText(text string, span usererr.Span) error {
+	if utf8.ValidString(text) {
+		return nil
+	}
+	return usererr.Invalidf(span, "this string is not valid UTF-8").WithHint("save the statement as UTF-8, or write bytes as X'e9'")
 }
 
 func decimalLiteral(text string, span usererr.Span) (*Constant, error) {
@@ -63,6 +72,9 @@ func TypedLiteral(literal *ast.TypedLiteral) (*Constant, error) {
 		return nil, err
 	}
 	text, span, digits := strings.TrimSpace(literal.Text), literal.Span(), 0
+	if err := checkText(text, span); err != nil {
+		return nil, err
+	}
 	switch t.Kind {
 	case types.KindVarchar, types.KindVarbinary:
 		text = literal.Text

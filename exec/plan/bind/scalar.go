@@ -144,9 +144,14 @@ func (c site) condition(x ast.Expr) (expr.Expr, error) {
 	if x == nil {
 		return nil, nil
 	}
+	return c.boolean(x, c.clause)
+}
+
+// boolean binds what an operator or a clause needs to be a boolean.
+func (c site) boolean(x ast.Expr, neededBy string) (expr.Expr, error) {
 	return c.around(x, func(value expr.Expr) (expr.Expr, error) {
 		if !expr.CanCoerce(value.Type(), types.Boolean) {
-			return nil, c.errorf(x, "%s needs a boolean, not %s", c.clause, value.Type())
+			return nil, c.errorf(x, "%s needs a boolean, not %s", neededBy, value.Type())
 		}
 		return expr.Coerce(value, types.Boolean, x.Span())
 	})
@@ -199,18 +204,22 @@ func (c site) apply(at ast.Node, op string, operands ...ast.Expr) (expr.Expr, er
 
 // binary binds a chain of ANDs or ORs in one step, since generated queries make very long ones.
 func (c site) binary(x *ast.Binary) (expr.Expr, error) {
-	operands := []ast.Expr{x.Right}
-	left := x.Left
-	for x.Op == ast.And || x.Op == ast.Or {
-		chain, ok := left.(*ast.Binary)
-		if !ok || chain.Op != x.Op {
-			break
-		}
+	if x.Op != ast.And && x.Op != ast.Or {
+		return c.apply(x, string(x.Op), x.Left, x.Right)
+	}
+	operands, left := []ast.Expr{x.Right}, x.Left
+	for chain, ok := left.(*ast.Binary); ok && chain.Op == x.Op; chain, ok = left.(*ast.Binary) {
 		operands, left = append(operands, chain.Right), chain.Left
 	}
-	operands = append(operands, left)
-	slices.Reverse(operands)
-	return c.apply(x, string(x.Op), operands...)
+	var terms []expr.Expr
+	for _, operand := range slices.Backward(append(operands, left)) {
+		term, err := c.boolean(operand, string(x.Op))
+		if err != nil {
+			return nil, err
+		}
+		terms = append(terms, term)
+	}
+	return expr.Resolve(string(x.Op), terms, x.Span())
 }
 
 // respellMessageIDs lets a message id be compared with text in any of Pulsar's spellings.
