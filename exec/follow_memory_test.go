@@ -2,6 +2,7 @@ package exec_test
 
 import (
 	"fmt"
+	"maps"
 	"testing"
 	"time"
 
@@ -56,5 +57,30 @@ func TestBoundedStateStaysFlat(t *testing.T) {
 				t.Errorf("state grew from %d to %d bytes", early, late)
 			}
 		})
+	}
+}
+
+// One partition's first match has 2,400 rows, so its search is paused at each step. The other's is made again.
+func TestALongMatchGoesOnWhereItStopped(t *testing.T) {
+	c := newStreamCase(t, 0)
+	c.sql = `SELECT * FROM (SELECT k, ts, id = 0 AS rare FROM wa) MATCH_RECOGNIZE (PARTITION BY rare ORDER BY ts
+		MEASURES count(*) AS n, min(k) AS low, max(x.k) AS high PATTERN (x+ y)
+		DEFINE x AS k < 1500 AND NEXT(k) >= k, y AS k >= PREV(k) AND k < 1500)`
+	follower, err := c.topics.Follow(t.Context(), c.plain, c.sql)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer follower.Stop()
+	for step := range 20 {
+		c.publishNewKeys(step)
+		if err := follower.Settle(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	changes, _ := follower.Take()
+	rows := folded{}
+	c.fold(rows, follower.Result(), changes)
+	if want := (folded{"false | 2400 | 0 | 1499": 1, "true | 600 | 0 | 1495": 1}); !maps.Equal(rows, want) {
+		t.Errorf("got %v, want %v", rows, want)
 	}
 }

@@ -24,20 +24,20 @@ const (
 	lists
 )
 
-// recognizer searches each partition's rows as the watermark passes them. A search that runs out of rows is made
-// again when there are more, so a followed query finds the matches that a snapshot does.
+// recognizer searches each partition's rows as the watermark passes them. A search that runs out of rows goes on,
+// or is made again, when there are more, so a followed query finds the matches that a snapshot does.
 type recognizer struct {
 	rowstore.Parts
-	*matcher
+	*searcher
+	paused     pausedSearchers
+	watermark  int64
 	partitions *rowstore.Keyed
 	store      *rowstore.Store
 	keys       []vec.SortKey
-	skipTo     *subset
 	// behind and ahead are how far PREV and the measures' NEXT go. numbered says that matches are counted.
 	behind, ahead int
 	numbered      bool
 
-	measures []*reading
 	// copied lists the input columns that come before the measures, and found has their values.
 	copied     []int
 	found, out *vec.Batch
@@ -50,25 +50,20 @@ type recognizer struct {
 
 // NewMatch returns the operator for a Match.
 func NewMatch(env *operator.Env, node *plan.Match, emit operator.Emit) (operator.Operator, error) {
-	m, err := newMatcher(env, node)
+	s, err := newSearcher(env, node)
 	if err != nil {
 		return nil, err
 	}
 	columns := plan.Types(node.In[0])
 	r := &recognizer{
-		matcher: m, emit: emit, copied: node.Partition, skipTo: m.subset(node.SkipTo), out: &vec.Batch{},
+		searcher: s, paused: pausedSearchers{}, emit: emit, copied: node.Partition, out: &vec.Batch{},
 		keys:       slices.Concat(node.Order, order.TieBreakers(node.In[0], node.Order, node.Partition)),
 		partitions: rowstore.NewKeyed(env, operator.TypesAt(columns, node.Partition), lists, node.Live),
 	}
 	if node.AllRows {
 		r.copied = operator.FirstColumns(len(columns))
 	}
-	for i := range node.Measures {
-		measure, err := newReading(env, &m.attempt, &node.Measures[i])
-		if err != nil {
-			return nil, err
-		}
-		r.measures = append(r.measures, measure)
+	for _, measure := range r.measures {
 		r.survey(measure.reads)
 	}
 	for _, variable := range node.Variables {
@@ -77,6 +72,7 @@ func NewMatch(env *operator.Env, node *plan.Match, emit operator.Emit) (operator
 		}
 	}
 	r.watermark, r.found, r.store = operator.NoWatermark, vec.NewBatch(operator.TypesAt(columns, r.copied)), &r.partitions.Rows
+	r.partitions.Extra = r.paused
 	r.Parts = rowstore.Parts{r.partitions, rowstore.Numbers{&r.watermark}}
 	return r, nil
 }
@@ -125,37 +121,75 @@ func (r *recognizer) visit(ids []int32) error {
 	return r.emitFound()
 }
 
-// load decodes the rows of a partition that the watermark has passed, and sets its timer for the next.
-func (r *recognizer) load(id int32) {
-	r.sources, r.open = r.sources[:0], r.watermark != operator.EndOfTime
-	for row := r.store.First(r.partitions.List(id, sequence)); row != 0; row = r.store.Next(row) {
+// load adds the rows of a partition, from one on, that the watermark has passed. It sets the timer for the next.
+func (r *recognizer) load(id int32, row rowstore.ID) {
+	r.sources, r.open, r.passed = r.sources[:0], r.watermark != operator.EndOfTime, r.watermark
+	for ; row != 0; row = r.store.Next(row) {
 		if time := r.store.Row(row).Order; r.open && time >= r.watermark {
 			r.partitions.WakeBy(id, operator.Later(time, 1))
 			break
 		}
-		r.sources = append(r.sources, r.store.Bytes(row))
+		r.sources, r.last = append(r.sources, r.store.Bytes(row)), row
 	}
-	r.rows.Reset()
-	r.rows.Len = len(r.sources)
+	had := r.rows.Len
+	r.rows.Len += len(r.sources)
 	vec.DecodeRows(r.rows.Cols, r.sources)
-	r.prepare()
+	r.prepare(had)
+}
+
+// use changes the searcher, whose measures hold the values of the matches that have yet to be emitted.
+func (r *recognizer) use(s *searcher) error {
+	err := r.emitFound()
+	r.searcher = s
+	return err
 }
 
 func (r *recognizer) searchPartition(id int32) error {
+	usual, paused := r.searcher, r.paused[id]
+	if paused != nil {
+		delete(r.paused, id)
+		if err := r.use(paused); err != nil {
+			return err
+		}
+	}
+	err := r.findMatches(id, paused != nil)
+	if err == nil && r.paused[id] == usual {
+		usual, err = newSearcher(r.env, r.node)
+	}
+	if err != nil || r.searcher == usual {
+		return err
+	}
+	return r.use(usual)
+}
+
+func (r *recognizer) findMatches(id int32, resumes bool) error {
 	start, matches := 0, int64(0)
 	if note := r.store.First(r.partitions.List(id, progress)); note != 0 {
 		start, matches = int(r.store.Row(note).Count), r.store.Row(note).Order
 		r.store.Remove(note)
 	}
-	for r.load(id); start < r.rows.Len; {
-		r.number = matches + 1
-		result, err := r.search(start)
+	if resumes {
+		start = r.start
+		r.load(id, r.store.Next(r.last))
+	} else {
+		r.rows.Reset()
+		r.trimmed = 0
+		r.load(id, r.store.First(r.partitions.List(id, sequence)))
+	}
+	for ; start < r.rows.Len; resumes = false {
+		if r.number = matches + 1; !resumes {
+			r.begin(start)
+		}
+		result, err := r.search()
 		if err != nil {
 			return err
 		}
 		if result == undecided || result == matched && r.open && r.end()+r.ahead > r.rows.Len {
 			if r.partitions.WakeBy(id, atEnd); r.deadline() > r.watermark {
 				r.partitions.WakeBy(id, r.deadline())
+			}
+			if result == undecided && r.isWorthPausing() {
+				r.paused[id] = r.searcher
 			}
 			break
 		}
@@ -176,7 +210,7 @@ func (r *recognizer) searchPartition(id int32) error {
 // trim frees the rows that no search from start can read.
 func (r *recognizer) trim(id int32, start int, matches int64) {
 	list, kept := r.partitions.List(id, sequence), min(start, r.behind)
-	for range start - kept {
+	for ; r.trimmed < start-kept; r.trimmed++ {
 		r.store.Remove(r.store.First(list))
 	}
 	if kept > 0 || r.numbered && matches > 0 {

@@ -34,12 +34,14 @@ type matcher struct {
 	// local says that every definition is local, so a step that has failed at a row would fail there again.
 	local bool
 	// visits has, for each row and choice, the last round that tried it.
-	visits    []uint32
-	round     uint32
-	forks     []fork
-	steps     int
-	scratch   []int32
-	watermark int64
+	visits  []uint32
+	round   uint32
+	forks   []fork
+	steps   int
+	scratch []int32
+	// at is the step at which the search stopped, and passed the watermark.
+	at     int
+	passed int64
 }
 
 type definition struct {
@@ -70,24 +72,30 @@ func newMatcher(env *operator.Env, node *plan.Match) (m *matcher, err error) {
 	return m, nil
 }
 
-// prepare readies the matcher for the rows that have just been loaded.
-func (m *matcher) prepare() {
-	m.scratch = state.Sized(m.scratch, m.rows.Len)
+// prepare readies the matcher for the rows from first on, which have just been loaded.
+func (m *matcher) prepare(first int) {
+	m.scratch = state.Sized(m.scratch, m.rows.Len-first)
 	for v := range m.defines {
 		d := &m.defines[v]
-		if d.holds = d.holds[:0]; !d.local {
+		if d.holds = d.holds[:min(first, len(d.holds))]; !d.local || len(d.holds) < first {
 			continue
 		}
-		// An error may come from a row that is never tried, so it is left for the trial.
-		if chosen, err := d.selectAll(m.rows, m.scratch); err == nil {
-			d.holds = state.Grown(d.holds, m.rows.Len)
-			for _, row := range chosen {
-				d.holds[row] = true
-			}
+		chosen, err := d.selectAll(m.rows, first, m.scratch)
+		if err != nil {
+			// It may come from a row that is never tried, so it is left for the trial.
+			d.holds = d.holds[:0]
+			continue
+		}
+		d.holds = state.Grown(d.holds, m.rows.Len)
+		for _, row := range chosen {
+			d.holds[first+int(row)] = true
 		}
 	}
-	if m.round = 1; m.local {
-		m.visits = state.Grown(m.visits[:0], (m.rows.Len+1)*m.program.choices)
+	if first == 0 {
+		m.round, m.visits = 1, m.visits[:0]
+	}
+	if m.local {
+		m.visits = state.Grown(m.visits, (m.rows.Len+1)*m.program.choices)
 	}
 }
 
@@ -107,11 +115,16 @@ func (m *matcher) time(row int) int64 {
 	return -m.rows.Cols[term.Column].Ints[row]
 }
 
-// search looks for a match from a row. If it finds one, that is left mapped.
-func (m *matcher) search(start int) (result outcome, err error) {
+// begin sets up a search from a row.
+func (m *matcher) begin(start int) {
 	m.start = 0
 	m.truncate(0)
-	m.start, m.starved, m.forks = start, false, m.forks[:0]
+	m.start, m.at, m.forks = start, 0, m.forks[:0]
+}
+
+// search looks for a match. If it finds one, that is left mapped. If it is undecided, it can be called again.
+func (m *matcher) search() (result outcome, err error) {
+	m.starved = false
 	if result, err = m.run(); result != failed || m.node.Within > 0 {
 		m.round++
 	}
@@ -120,7 +133,7 @@ func (m *matcher) search(start int) (result outcome, err error) {
 
 func (m *matcher) run() (outcome, error) {
 	budget := maxBacktracks + m.program.choices*m.rows.Len
-	for at := 0; ; {
+	for at := m.at; ; {
 		if m.steps++; m.steps%cancelSteps == 0 && m.env.Context.Err() != nil {
 			return failed, m.env.Context.Err()
 		}
@@ -135,7 +148,10 @@ func (m *matcher) run() (outcome, error) {
 			}
 		case take:
 			var err error
+			mapped := len(m.labels)
 			if goesOn, err = m.try(s.variable); err != nil || m.starved {
+				m.at = at
+				m.truncate(mapped)
 				return undecided, err
 			}
 		}
@@ -170,7 +186,7 @@ func (m *matcher) try(variable int) (bool, error) {
 	row, d := m.end(), &m.defines[variable]
 	switch {
 	case row == m.rows.Len:
-		m.starved = m.open && m.watermark < m.deadline()
+		m.starved = m.open && m.passed < m.deadline()
 		return false, nil
 	case m.node.Within > 0 && m.time(row) >= m.deadline(), len(d.holds) > 0 && !d.holds[row]:
 		return false, nil

@@ -190,14 +190,14 @@ func (r *reading) isLocal(variable int) bool {
 	return true
 }
 
-// selectAll returns the rows for which a local definition holds. It overwrites scratch.
-func (r *reading) selectAll(rows *vec.Batch, scratch []int32) ([]int32, error) {
+// selectAll returns the rows for which a local definition holds, counting from first. Scratch has room for those.
+func (r *reading) selectAll(rows *vec.Batch, first int, scratch []int32) ([]int32, error) {
 	for i, read := range r.reads {
-		for row := range scratch {
-			scratch[row] = int32(max(row+read.Shift, -1))
+		for n := range scratch {
+			scratch[n] = int32(max(first+n+read.Shift, -1))
 		}
 		r.values.Cols[i].Gather(rows.Cols[read.Column], scratch)
 	}
-	r.values.Len = rows.Len
+	r.values.Len = len(scratch)
 	return r.evaluator.Select(r.values)
 }
