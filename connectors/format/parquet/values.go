@@ -27,7 +27,7 @@ func (v *values) decode(p page, stored parquet.Type) (err error) {
 	switch p.encoding {
 	case layout.Plain, layout.ByteStreamSplit:
 	case layout.DeltaBinaryPacked, layout.DeltaLengthByteArray, layout.DeltaByteArray:
-		if err := checkDeltas(p); err != nil {
+		if err := v.checkDeltas(p); err != nil {
 			return err
 		}
 	default:
@@ -61,23 +61,6 @@ func (v *values) narrowed() []byte {
 		v.decoded = binary.NativeEndian.AppendUint32(v.decoded, uint32(n))
 	}
 	return v.decoded
-}
-
-// checkDeltas looks at the count that deltas start with, for which the library makes room before it reads them.
-func checkDeltas(p page) error {
-	var count uint64
-	for range []string{"block size", "miniblocks", "count"} {
-		var used int
-		count, used = binary.Uvarint(p.values)
-		p.values = p.values[max(used, 0):]
-	}
-	if count > uint64(p.entries) {
-		return errCount
-	}
-	if count > maxPageBytes/8 {
-		return errLargePage
-	}
-	return nil
 }
 
 var bitsOfKind = map[encoding.Kind]int{
