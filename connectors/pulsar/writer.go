@@ -22,8 +22,8 @@ import (
 const (
 	// maxBuffered is how many bytes of records Write collects before it publishes them.
 	maxBuffered = 4 << 20
-	// maxInFlight is how many messages all the partitions may have unconfirmed. The client holds about 400 bytes for each.
-	maxInFlight = 64_000
+	// maxInFlight is how many messages all the partitions may have unconfirmed. The client holds about 1 KB for each.
+	maxInFlight = 32_000
 	// keylessRun is how many records without a key go to one partition before the next has its turn.
 	keylessRun = 1000
 	// placeLife is how long the place in a partition that gets no rows stays as it is, while others may write there.
@@ -116,7 +116,7 @@ func (borrowedAuth) Init() error  { return nil }
 func (borrowedAuth) Close() error { return nil }
 
 // batchMessages is smaller past 64 partitions, because each producer sets room aside for its batches when it is made.
-func (w *writer) batchMessages() int { return min(max(256_000/len(w.lanes), 250), 4000) }
+func (w *writer) batchMessages() int { return min(max(64_000/len(w.lanes), 250), 1000) }
 
 func (w *writer) eachLane(ctx context.Context, lanes []*lane, do func(*lane, context.Context) error) error {
 	group, ctx := errgroup.WithContext(ctx)
