@@ -239,3 +239,30 @@ func TestApproximationsAreWithinTheirTolerance(t *testing.T) {
 		}
 	}
 }
+
+// Released checkpoints have these in the form that best writes.
+func TestWideExtremesAreStoredAsEncodedRows(t *testing.T) {
+	tokyo, _ := types.ParseZone("Asia/Tokyo")
+	for _, typ := range []*types.Type{types.TimestampTZ(9), types.Decimal(30, 2)} {
+		f, values := resolve(t, "min", typ), vec.New(typ)
+		for n := range 12 {
+			appendValue(values, 11-n)
+		}
+		for i := range values.Extras {
+			values.Extras[i] = vec.Extra{Nanos: uint16(i), Zone: tokyo}
+		}
+		wide, encoded, restored := newWideExtreme(f), newBest(f), newWideExtreme(f)
+		for _, a := range []Accumulator{wide, encoded} {
+			a.Grow(2)
+			must(t, a.Add(make([]int32, values.Len()), []*vec.Vector{values}, 0))
+		}
+		restored.Grow(2)
+		for group := range int32(2) {
+			want := encoded.Encode(nil, group)
+			_, err := restored.Decode(group, want)
+			if must(t, err); !slices.Equal(wide.Encode(nil, group), want) || !slices.Equal(restored.Encode(nil, group), want) {
+				t.Errorf("%s: group %d is not stored as %x", typ, group, want)
+			}
+		}
+	}
+}
