@@ -192,9 +192,9 @@ func (s *sink) newJSONWriter() *json.Writer {
 
 // Open implements catalog.Sink.
 func (s *sink) Open(_ context.Context, owner string) (catalog.Writer, error) {
-	f, err := os.OpenFile(s.path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+	f, err := openToAppend(s.path)
 	if err != nil {
-		return nil, usererr.Failedf("cannot write %s: %w", s.path, err)
+		return nil, err
 	}
 	w := &writer{file: f}
 	if s.format != formatJSON && s.headed {

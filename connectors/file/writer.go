@@ -16,6 +16,16 @@ import (
 type writer struct {
 	file   *os.File
 	header []byte
+	// reached is the mark of the last Commit, if that succeeded. Nothing after it can be this writer's own.
+	reached catalog.Mark
+}
+
+func openToAppend(path string) (*os.File, error) {
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, usererr.Failedf("cannot write %s: %w", path, err)
+	}
+	return f, nil
 }
 
 func (w *writer) explain(err error) error {
@@ -59,12 +69,12 @@ func (w *writer) Flush(context.Context) error { return w.explain(w.file.Sync()) 
 // Commit implements catalog.Writer.
 func (w *writer) Commit(ctx context.Context, after catalog.Mark, blocks [][]byte) (catalog.Mark, error) {
 	var err error
-	if len(blocks) == 0 {
-		err = w.startLine()
+	if len(blocks) == 0 || w.reached != nil && bytes.Equal(after, w.reached) {
+		err = w.append(ctx, blocks)
 	} else {
 		err = w.complete(ctx, after, blocks)
 	}
-	if err == nil {
+	if w.reached = nil; err == nil {
 		err = w.Flush(ctx)
 	}
 	if err != nil {
@@ -74,7 +84,27 @@ func (w *writer) Commit(ctx context.Context, after catalog.Mark, blocks [][]byte
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(mark{size, sign(&input{file: w.file}, signatureLength)})
+	w.reached, err = json.Marshal(mark{size, sign(&input{file: w.file}, signatureLength)})
+	return w.reached, err
+}
+
+// append adds blocks that are known to be new to the file now at the path, which may have been rotated, emptied or removed.
+func (w *writer) append(ctx context.Context, blocks [][]byte) error {
+	current, err := openToAppend(w.file.Name())
+	if err != nil {
+		return err
+	}
+	_ = w.file.Close() // What it had was synced.
+	w.file = current
+	if err := w.startLine(); err != nil {
+		return err
+	}
+	for _, block := range blocks {
+		if err := w.Write(ctx, block); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // complete appends the part of the blocks that does not follow the mark yet.

@@ -121,8 +121,14 @@ func TestCrashLeavesAJournal(t *testing.T) {
 	f.append("orders.jsonl", order(200, 1), order(201, 1))
 	await(func(s Status) bool { return s.RowsWritten == 2 })
 	good := f.read("paid.csv")
-	f.append("paid.csv", "a stranger's line")
+	f.must(os.Remove("paid.csv"))
+	f.must(os.Mkdir("paid.csv", 0o700))
 	f.append("payments.jsonl", payment(200))
+	await(func(s Status) bool { return strings.Contains(s.LastError, "cannot write paid.csv") })
+	stop()
+	f.must(os.Remove("paid.csv"))
+	f.write("paid.csv", good+"a stranger's line\n")
+	await, stop = f.follow()
 	await(func(s Status) bool { return strings.Contains(s.LastError, "changed by something else") })
 	stop()
 	if m, err := (store{filepath.Join(".pulsq", "p")}).read(); err != nil || m.Journal.Size == 0 || m.Pending.Size == 0 {
@@ -173,6 +179,13 @@ func TestDamageIsNeverASilentStart(t *testing.T) {
 			f.must(f.catchUp(""))
 			paths, _ := filepath.Glob(filepath.Join(".pulsq", "p", pattern))
 			damage(f, paths[0])
+			supervisor := f.supervisor("stopped", "")
+			if review, err := Plan(t.Context(), supervisor.session, "p.sql", supervisor.options); err != nil || review.Conflicts == nil {
+				t.Fatalf("the plan is %+v, %v", review, err)
+			}
+			if status, err := ReadStatus(t.Context(), supervisor.session, "p.sql", supervisor.options); err != nil || status.State != Failed {
+				t.Fatalf("the status is %+v, %v", status, err)
+			}
 			f.refuses("is damaged")
 			f.must(f.catchUp("earliest"))
 			f.expect("out.csv", "n", "1", "1")
@@ -324,5 +337,29 @@ func TestCompactedStateAndItsJournalResume(t *testing.T) {
 	f.expect("minutes.csv", "m,n,people,newest", fmt.Sprintf("0,%d,3,%d", orders+1, orders))
 	if parts := folder.parts(); len(parts) != 1 {
 		t.Errorf("a clean stop left %s", parts)
+	}
+}
+
+func TestFilesCanBeRotatedUnderARunningPipeline(t *testing.T) {
+	f := newFolder(t, "INSERT INTO 'out.csv' SELECT n FROM 'in.jsonl'")
+	f.append("in.jsonl", `{"n":1}`)
+	await, stop := f.follow()
+	defer stop()
+	written := int64(1)
+	await(func(s Status) bool { return s.RowsWritten == written })
+	for _, c := range []struct {
+		change func()
+		want   []string
+	}{
+		{func() { f.must(os.Remove("out.csv")) }, []string{"n", "2"}},
+		{func() { f.must(os.Rename("out.csv", "out.csv.1")) }, []string{"n", "3"}},
+		{func() { f.append("out.csv", "4") }, []string{"n", "3", "4", "4"}}, // Another's row is not taken for the pipeline's.
+		{func() { f.must(os.Truncate("out.csv", 0)) }, []string{"n", "5"}},
+	} {
+		c.change()
+		written++
+		f.append("in.jsonl", fmt.Sprintf(`{"n":%d}`, written))
+		await(func(s Status) bool { return s.RowsWritten == written })
+		f.expect("out.csv", c.want...)
 	}
 }
