@@ -2,7 +2,9 @@ package server
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/pulsq/pulsq/internal/secret"
 	"github.com/pulsq/pulsq/internal/usererr"
 )
 
@@ -69,10 +71,7 @@ func errorOf(o outcome, text string) *queryError {
 	} else if o.unparsed {
 		code = syntaxError
 	}
-	message := failure.Message
-	if failure.Hint != "" {
-		message += "; " + failure.Hint
-	}
+	message := secret.MaskQuoted(strings.TrimSuffix(failure.Message+"; "+failure.Hint, "; "), failure.Text)
 	line, column := failure.Position()
 	if line == 0 || failure.Text != text {
 		return code.with(message, nil)

@@ -107,3 +107,12 @@ func TestWhatATransactionRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestErrorsSayTheCauseAndNoSecret(t *testing.T) {
+	url := serve(t, server.Config{}, "CREATE VIEW v AS SELECT CAST('postgres://me:hunter2@db' AS bigint) AS n")
+	for sql, want := range map[string]string{"SELECT 1; SELECT 2": "line 1:11: a request holds only one statement", "SELECT n FROM v": "me:*******@db"} {
+		if page := run(t, url, sql); !strings.Contains(page.body, want) {
+			t.Errorf("%s gave %s", sql, page.body)
+		}
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/format/json"
 	"github.com/pulsq/pulsq/exec"
+	"github.com/pulsq/pulsq/internal/secret"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -139,7 +140,7 @@ func (q *query) CaughtUp() error {
 }
 
 // Notice implements exec.Output.
-func (q *query) Notice(notice catalog.Notice) { q.warn(notice.Message) }
+func (q *query) Notice(notice catalog.Notice) { q.warn(secret.Mask(notice.Message)) }
 
 func (q *query) warn(message string) {
 	q.update(func() {

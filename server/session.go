@@ -84,6 +84,10 @@ func (s *Server) execute(ctx context.Context, q *query, client clientState, text
 	source := exec.Source{Text: text, Span: usererr.Span{End: len(text)}}
 	if pieces := syntax.Split(text); len(pieces) == 1 {
 		source.Span = pieces[0].Span
+	} else if len(pieces) > 1 {
+		second := usererr.Invalidf(pieces[1].Span, "a request holds only one statement").WithHint("send this one by itself")
+		second.Text = text
+		return outcome{err: second, unparsed: true}
 	}
 	tree, syntaxErr := syntax.Parse(text, source.Span) // Prepare reports what is wrong with it
 	if o, isControl := control(client, tree, text[source.Span.Start:source.Span.End]); isControl {
