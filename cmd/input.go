@@ -11,7 +11,6 @@ import (
 	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/exec/syntax"
 	"github.com/pulsq/pulsq/render"
-	"github.com/pulsq/pulsq/repl"
 )
 
 // stdinPath names standard input where a file is expected.
@@ -20,14 +19,35 @@ const stdinPath = "-"
 // input is the value of one -e or -f.
 type input struct{ text, path string }
 
+// statements reads the input and splits it. A read cannot be cancelled, so a signal leaves it behind.
+func (in input) statements(ctx context.Context) (statements []exec.Source, _ error) {
+	var source exec.Source
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		source, err = in.read()
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		for _, piece := range syntax.Split(source.Text) {
+			source.Span = piece.Span
+			statements = append(statements, source)
+		}
+		return statements, err
+	}
+}
+
 func (in input) read() (exec.Source, error) {
 	switch in.path {
 	case "":
 		return exec.Source{Text: in.text}, nil
 	case stdinPath:
-		return repl.ReadScript(os.Stdin, "")
+		return exec.ReadScript(os.Stdin, "")
 	default:
-		return repl.ReadScriptFile(in.path)
+		return exec.ReadScriptFile(in.path)
 	}
 }
 
@@ -86,29 +106,15 @@ func (s *scriptOptions) statements(ctx context.Context) ([]exec.Source, error) {
 	if len(inputs) == 0 {
 		inputs = []input{{path: stdinPath}}
 	}
-	// A read cannot be cancelled, so a signal leaves it behind.
-	var statements []exec.Source
-	done := make(chan error, 1)
-	go func() {
-		for _, in := range inputs {
-			source, err := in.read()
-			if err != nil {
-				done <- err
-				return
-			}
-			for _, piece := range syntax.Split(source.Text) {
-				source.Span = piece.Span
-				statements = append(statements, source)
-			}
+	var all []exec.Source
+	for _, in := range inputs {
+		statements, err := in.statements(ctx)
+		if err != nil {
+			return nil, err
 		}
-		done <- nil
-	}()
-	select {
-	case err := <-done:
-		return statements, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
+		all = append(all, statements...)
 	}
+	return all, nil
 }
 
 // openScript reads the statements and opens the session that they are for.

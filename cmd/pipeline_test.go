@@ -234,7 +234,11 @@ func TestPipelineLife(t *testing.T) {
 	s.admin(http.MethodPost, "persistent/~/orders/subscription/pulsq-totals/skip_all", nil, nil)
 	s.refuses(1, "there is a gap", append(once, "--state", "kept")...)
 	s.exits(0, "pipeline", "drop", "totals.sql", "--state", "kept", "--param", "whole=100")
-	s.expect("SELECT count(*) FROM system.pulsar.subscriptions WHERE subscription LIKE 'pulsq-totals%' AND topic LIKE '%"+s.namespace+"%'", "0")
+	s.exits(0, "pipeline", "drop", "copy.sql", "--state", "kept") // Its file is gone.
+	var left []string
+	if s.admin(http.MethodGet, "persistent/~/orders/subscriptions", nil, &left); len(left) != 1 || left[0] != "pulsq-ids" {
+		t.Fatalf("the subscriptions are %s", left)
+	}
 }
 
 func TestIncompatibleChangeStopsAPipeline(t *testing.T) {

@@ -199,3 +199,25 @@ func TestWritesGoOnAfterTheReaderHasLeft(t *testing.T) {
 		t.Errorf("the file has %q (%v)", written, err)
 	}
 }
+
+func TestSignalWhileWaitingForAnInitFile(t *testing.T) {
+	cmd := command(t, "--init", "init.sql", "-e", "SELECT 1")
+	path := filepath.Join(cmd.Dir, "init.sql")
+	must(t, syscall.Mkfifo(path, 0o600))
+	start(t, cmd)
+	writer, err := os.OpenFile(path, os.O_WRONLY, 0) // It returns once pulsq has opened the other end.
+	must(t, err)
+	defer writer.Close()
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	wantExit(t, cmd, 143)
+}
+
+func TestEveryFileOfStatementsObeysItsByteOrderMark(t *testing.T) {
+	cmd := command(t, "pipeline", "plan", ".")
+	for name, sql := range map[string]string{"views.sql": "CREATE VIEW v AS SELECT 1 AS n", "p.sql": "INCLUDE 'views.sql'; INSERT INTO 'out.csv' SELECT n FROM v"} {
+		appendTo(t, filepath.Join(cmd.Dir, name), "\xff\xfe"+strings.Join(strings.Split(sql, ""), "\x00")+"\x00")
+	}
+	must(t, syscall.Mkfifo(filepath.Join(cmd.Dir, "never-written.sql"), 0o600))
+	start(t, cmd)
+	wantExit(t, cmd, 0)
+}

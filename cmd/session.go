@@ -12,7 +12,6 @@ import (
 	"github.com/pulsq/pulsq/connectors/postgres"
 	"github.com/pulsq/pulsq/connectors/pulsar"
 	"github.com/pulsq/pulsq/exec"
-	"github.com/pulsq/pulsq/exec/syntax"
 	"github.com/pulsq/pulsq/render"
 )
 
@@ -94,12 +93,11 @@ func checkStartingPlace(config *exec.Config) error {
 
 // runInit runs a file of definitions. Rows that it returns are dropped, so that they cannot mix with a script's.
 func (a *app) runInit(ctx context.Context, session *exec.Session, path string) error {
-	source, err := input{path: path}.read()
+	statements, err := input{path: path}.statements(ctx)
 	if err != nil {
 		return err
 	}
-	for _, piece := range syntax.Split(source.Text) {
-		source.Span = piece.Span
+	for _, source := range statements {
 		statement, err := session.Prepare(ctx, source, exec.Options{Set: map[string]string{"follow": "false"}})
 		if err != nil {
 			return err

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -20,19 +19,19 @@ func (st *Statement) prepareInclude(tree *ast.Include) error {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(st.source.File), path)
 	}
-	text, err := os.ReadFile(path)
+	file, err := ReadScriptFile(path)
 	if err != nil {
-		return usererr.Invalidf(tree.Span(), "cannot include: %w", err)
+		return usererr.At(err, tree.Span())
 	}
 	if flow := st.options.flow; flow != nil {
-		flow.Texts = append(flow.Texts, string(text))
+		flow.Texts = append(flow.Texts, file.Text)
 	}
 	st.Defines = true
 	st.run = func(ctx context.Context, out Output) (Summary, error) {
 		if slices.Contains(st.including, path) {
 			return Summary{}, usererr.Invalidf(tree.Span(), "%s includes itself", path)
 		}
-		return Summary{Tag: "INCLUDE"}, st.include(ctx, Source{Text: string(text), File: path}, out)
+		return Summary{Tag: "INCLUDE"}, st.include(ctx, file, out)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/internal/scalar"
+	"github.com/pulsq/pulsq/internal/secret"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
 )
@@ -133,11 +134,11 @@ func (h *history) queryRows() (rows [][]string) {
 		if q.running != nil {
 			p = q.running.Progress()
 		}
-		row := []string{strconv.FormatInt(q.id, 10), q.state, q.text, timeText(q.started)}
+		row := []string{strconv.FormatInt(q.id, 10), q.state, secret.Mask(q.text), timeText(q.started)}
 		for _, n := range []int64{p.Elapsed.Milliseconds(), p.RowsRead, p.BytesRead, p.RowsOut, p.Undecodable, p.Late} {
 			row = append(row, strconv.FormatInt(n, 10))
 		}
-		rows = append(rows, append(row, q.failure))
+		rows = append(rows, append(row, secret.MaskQuoted(q.failure, q.text)))
 	}
 	return rows
 }

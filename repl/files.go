@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/render"
 )
@@ -63,7 +64,7 @@ func (s *shell) include(ctx context.Context, given argument) error {
 	if s.includes == maxIncludes {
 		return usagef(`\i is nested more than %d deep`, maxIncludes).WithHint("does %s include itself?", given.path())
 	}
-	script, err := ReadScriptFile(given.path())
+	script, err := exec.ReadScriptFile(given.path())
 	if err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func (s *shell) editOutside(ctx context.Context, given argument) error {
 	if err != nil {
 		return usererr.Failedf("the editor failed: %w", err).WithHint("set EDITOR to the command that starts your editor")
 	}
-	edited, err := ReadScriptFile(path)
+	edited, err := exec.ReadScriptFile(path)
 	s.draft = strings.TrimSpace(strings.ReplaceAll(edited.Text, "\r\n", "\n"))
 	return err
 }

@@ -7,7 +7,6 @@ package pipeline
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -25,7 +24,7 @@ type Definition struct {
 // Load plans the pipeline in a file, from the session's definitions and settings. It changes nothing.
 // The plans are for another engine, so they have no plan.Place.
 func Load(ctx context.Context, session *exec.Session, path string) (*Definition, error) {
-	file, err := readFile(path)
+	file, err := exec.ReadScriptFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -45,14 +44,6 @@ func (d *Definition) DeadLetterTopic(ctx context.Context) (catalog.Sink, []catal
 	request := catalog.SinkRequest{Columns: deadLetterColumns(), Create: true}
 	sink, err := d.Sink(ctx, pulsarConnector, map[string]string{"topic": d.Settings.DeadLetterTopic}, request)
 	return sink, request.Columns, err
-}
-
-func readFile(path string) (exec.Source, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return exec.Source{}, invalidf("cannot read the pipeline: %w", err)
-	}
-	return exec.Source{Text: strings.TrimPrefix(string(text), "\uFEFF"), File: path}, nil
 }
 
 // NameOf returns the name of the pipeline in a file.

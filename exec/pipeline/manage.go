@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec"
+	"github.com/pulsq/pulsq/internal/secret"
 )
 
 // The states of a pipeline.
@@ -63,7 +64,7 @@ func ReadStatus(ctx context.Context, session *exec.Session, path string, options
 	if data, err := os.ReadFile(s.path(statusFile)); err == nil {
 		_ = json.Unmarshal(data, &status) // A crash may leave it empty, and it only informs.
 	}
-	m, err := s.read()
+	m, err := s.inspect()
 	switch locked := s.locked(); {
 	case locked && (status.State == NeverRun || status.State == Stopped):
 		status.State = Starting
@@ -73,7 +74,7 @@ func ReadStatus(ctx context.Context, session *exec.Session, path string, options
 	if errors.Is(err, errNeedsReset) {
 		status.State, status.LastError, err = Failed, describe(err), nil
 	}
-	if m == nil {
+	if m == nil || err != nil {
 		return status, err
 	}
 	status.CheckpointAt, status.CheckpointBytes = m.Taken, m.State.Size+m.Journal.Size
@@ -125,12 +126,12 @@ type Review struct {
 
 // Plan reviews the pipeline in a file against its checkpoint and its sinks. It changes nothing.
 func Plan(ctx context.Context, session *exec.Session, path string, options Options) (*Review, error) {
-	file, err := readFile(path)
+	file, err := exec.ReadScriptFile(path)
 	if err != nil {
 		return nil, err
 	}
 	s, review := store{options.Folder(path)}, &Review{Name: NameOf(path)}
-	m, err := s.read()
+	m, err := s.inspect()
 	if errors.Is(err, errNeedsReset) {
 		review.Conflicts = []string{err.Error()}
 	} else if err != nil {
@@ -139,7 +140,7 @@ func Plan(ctx context.Context, session *exec.Session, path string, options Optio
 	if m == nil {
 		m = &manifest{}
 	}
-	notify := func(notice catalog.Notice) { options.Log.Warn(notice.Message, "pipeline", review.Name) }
+	notify := func(notice catalog.Notice) { options.Log.Warn(secret.Mask(notice.Message), "pipeline", review.Name) }
 	p, err := compile(ctx, session, file, s.dir, m.flowOptions(m.Types, notify))
 	if err != nil {
 		return nil, err
@@ -179,7 +180,7 @@ func Drop(ctx context.Context, session *exec.Session, path string, options Optio
 func release(ctx context.Context, session *exec.Session, path string, s store) error {
 	m, _ := s.read()
 	var p *program
-	file, err := readFile(path)
+	file, err := exec.ReadScriptFile(path)
 	if options := (exec.FlowOptions{}); err == nil {
 		if m != nil {
 			options = m.flowOptions(m.Types, nil)

@@ -15,6 +15,7 @@ import (
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/runtime"
+	"github.com/pulsq/pulsq/internal/secret"
 	"github.com/pulsq/pulsq/internal/settings"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -170,7 +171,7 @@ func (r *run) notify(notice catalog.Notice) {
 	if notice.DataLost {
 		r.fail(usererr.Failedf("%w: %s", catalog.ErrGap, notice.Message).WithHint(resetHint))
 	} else {
-		r.log.Warn(notice.Message)
+		r.log.Warn(secret.Mask(notice.Message))
 	}
 }
 

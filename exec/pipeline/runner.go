@@ -79,7 +79,7 @@ func (o Options) HasState(path string) bool {
 func describe(err error) string {
 	e := usererr.From(err)
 	text := secret.MaskQuoted(e.Message, e.Text)
-	if line, column := e.Position(); line > 0 && !e.Span.IsZero() {
+	if line, column := e.Position(); line > 0 && e.File != "" {
 		text = fmt.Sprintf("%s:%d:%d: %s", e.File, line, column, text)
 	}
 	return secret.Mask(strings.TrimSuffix(text+"; "+e.Hint, "; "))

@@ -248,18 +248,21 @@ func renewHold(ctx context.Context, s source, interim string) error {
 
 // holderOf returns the source of a topic that a manifest names, or nil if the table is none or is gone.
 func holderOf(ctx context.Context, session *exec.Session, table string) (catalog.Holder, error) {
-	switch {
-	case strings.HasPrefix(table, "persistent://"):
-		table = `"` + strings.ReplaceAll(table, `"`, `""`) + `"`
-	case !strings.HasPrefix(table, "topics('"):
+	switch topic := strings.HasPrefix(table, "persistent://"); {
+	case !topic && !strings.HasPrefix(table, "topics('"):
 		return nil, nil
+	case !slices.Contains(session.Catalogs(), pulsarConnector):
+		return nil, invalidf("the pipeline has a subscription on %s, and no Pulsar cluster is set", table).WithHint("give --url and --admin-url")
+	case topic:
+		table = `"` + strings.ReplaceAll(table, `"`, `""`) + `"`
 	}
 	statement, err := session.Prepare(ctx, exec.Source{Text: fmt.Sprintf("SELECT __key__ FROM %s", table)}, exec.Options{Set: map[string]string{"follow": "false"}})
-	if err != nil {
-		if usererr.Is(err, usererr.Invalid) && slices.Contains(session.Catalogs(), pulsarConnector) {
-			return nil, nil
-		}
-		return nil, err
+	if usererr.Is(err, usererr.Invalid) {
+		return nil, nil
+	} else if err != nil {
+		failure := usererr.From(err)
+		failure.Span = usererr.Span{} // The user did not write this query.
+		return nil, failure
 	}
 	holder, _ := statement.Tables[0].Source.(catalog.Holder)
 	return holder, nil

@@ -202,6 +202,27 @@ func (s store) read() (*manifest, error) {
 	return m, nil
 }
 
+// inspect is read for those who do not run the pipeline. It also checks the parts, unless a run may be replacing them.
+// With a damaged part it returns both the manifest and the error.
+func (s store) inspect() (*manifest, error) {
+	m, err := s.read()
+	if m == nil || s.locked() {
+		return m, err
+	}
+	for _, p := range []part{m.State, m.Journal, m.Pending} {
+		if p.Name == "" {
+			continue
+		}
+		file, err := s.open(p)
+		if err == nil {
+			_ = file.Close() // It was only read.
+		} else if !s.locked() {
+			return m, err
+		}
+	}
+	return m, nil
+}
+
 // write replaces the manifest, for good. Its parts must be on disk already.
 func (s store) write(m *manifest) error {
 	body, err := json.MarshalIndent(m, "", " ")

@@ -36,7 +36,10 @@ func Files(path string) (files []string, _ error) {
 	}
 	for _, entry := range entries {
 		name := filepath.Join(path, entry.Name())
-		if !entry.IsDir() && strings.EqualFold(filepath.Ext(name), ".sql") && !strings.HasPrefix(entry.Name(), ".") && mayWrite(name) {
+		if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+			continue
+		}
+		if strings.EqualFold(filepath.Ext(name), ".sql") && !strings.HasPrefix(entry.Name(), ".") && mayWrite(name) {
 			files = append(files, name)
 		}
 	}
@@ -45,7 +48,7 @@ func Files(path string) (files []string, _ error) {
 
 // mayWrite is false only for a file that is known to hold nothing but definitions, as an included one does.
 func mayWrite(path string) bool {
-	file, err := readFile(path)
+	file, err := exec.ReadScriptFile(path)
 	return err != nil || slices.ContainsFunc(syntax.Split(file.Text), func(piece syntax.Piece) bool {
 		switch tree, err := syntax.Parse(file.Text, piece.Span); tree := tree.(type) {
 		case *ast.Insert, *ast.Query:
@@ -130,7 +133,7 @@ func (s *Supervisor) settled() bool {
 }
 
 func (s *Supervisor) start(ctx context.Context, path, reset string) error {
-	file, err := readFile(path)
+	file, err := exec.ReadScriptFile(path)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func TestAPipelineKeepsTheTypesThatItsStateHas(t *testing.T) {
 	session := exec.NewSession(exec.Config{
 		Catalogs: map[string]catalog.Catalog{"memory": topics}, Connectors: map[string]catalog.Connector{"file": file.New(nil)},
 	})
-	source, err := readFile("p.sql")
+	source, err := exec.ReadScriptFile("p.sql")
 	f.must(err)
 	for _, c := range []struct {
 		checkpoint manifest
