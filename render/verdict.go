@@ -104,10 +104,10 @@ func (v *Verdict) Text(d Display) string {
 	if v.File != "" {
 		place = fmt.Sprint(Escape(v.File), ":", v.Line)
 	}
-	text := place + ": " + d.Paint(Good, "ok") + "\n"
+	text := []string{place + ": " + d.Paint(Good, "ok")}
 	section := func(label string, lines ...string) {
 		for _, line := range lines {
-			text += "  " + d.Paint(Bold, Pad(label, len("columns"))) + "  " + Escape(line) + "\n"
+			text = append(text, "  "+d.Paint(Bold, Pad(label, len("columns")))+"  "+Escape(line))
 			label = ""
 		}
 	}
@@ -138,7 +138,7 @@ func (v *Verdict) Text(d Display) string {
 	}
 	section("varies", v.Exceptions...)
 	section("note", v.Notes...)
-	return text
+	return strings.Join(text, "\n") + "\n"
 }
 
 // Behaviour says whether the result is followed, and whether it updates.
