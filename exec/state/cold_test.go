@@ -3,7 +3,6 @@ package state
 import (
 	"encoding/binary"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 )
@@ -60,8 +59,8 @@ func TestRecordsThatShareAHashComeBackTogether(t *testing.T) {
 		take(n)
 	}
 	dir, _ := env.TempDir()
-	if left, _ := os.ReadDir(dir); c.keys != 0 || len(left) > 0 {
-		t.Errorf("%d keys and %d files are left", c.keys, len(left))
+	if left := openFilesIn(dir); c.keys != 0 || left > 0 {
+		t.Errorf("%d keys and %d files are left", c.keys, left)
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 type File struct {
 	*operator.Writer
 	file *os.File
+	// named is set where an open file cannot be removed.
+	named bool
 }
 
 // NewFile creates a spill file in the query's temporary folder.
@@ -26,7 +28,8 @@ func NewFile(env *operator.Env) (*File, error) {
 	if err != nil {
 		return nil, spillError(err)
 	}
-	return &File{Writer: operator.NewWriter(explained{file}), file: file}, nil
+	// Without a name, it takes no room after even a kill.
+	return &File{Writer: operator.NewWriter(explained{file}), file: file, named: os.Remove(file.Name()) != nil}, nil
 }
 
 // explained is a file whose failures to write say what to do about them.
@@ -68,7 +71,10 @@ func (f *File) Close() error {
 	}
 	file := f.file
 	f.file, f.Writer = nil, nil
-	return errors.Join(file.Close(), os.Remove(file.Name()))
+	if err := file.Close(); err != nil || !f.named {
+		return err
+	}
+	return os.Remove(file.Name())
 }
 
 func spillError(err error) error {

@@ -149,14 +149,28 @@ func TestKeysExpireInMemoryAndOnDisk(t *testing.T) {
 	}
 }
 
+// openFilesIn counts the files that were made in a folder and are still open. It needs Linux.
+func openFilesIn(dir string) (count int) {
+	descriptors, _ := filepath.Glob("/proc/self/fd/*")
+	for _, descriptor := range descriptors {
+		if path, _ := os.Readlink(descriptor); filepath.Dir(path) == dir {
+			count++
+		}
+	}
+	return count
+}
+
 func TestDiskIsUsedOnlyWhenNeeded(t *testing.T) {
 	env, _ := testEnv(t)
 	dir, _ := env.TempDir()
 	c := newCounters(t, env)
 	expectFiles := func(want int) {
 		t.Helper()
-		if entries, _ := os.ReadDir(dir); len(entries) != want {
-			t.Errorf("%d files, want %d", len(entries), want)
+		if got := openFilesIn(dir); got != want {
+			t.Errorf("%d files, want %d", got, want)
+		}
+		if named, _ := os.ReadDir(dir); len(named) > 0 {
+			t.Errorf("a kill would leave %v", named)
 		}
 	}
 	must(t, c.Spill())
