@@ -16,6 +16,8 @@ var patterns = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		// scheme://user:password@host
 		regexp.MustCompile(`://[^\s'/:@]*:((?:[^\s']|'')+)@`),
+		// The same as a whole string, in which the password may have spaces
+		regexp.MustCompile(`'\w+://[^\s'/:@]*:([^']+)@`),
 		// https://token@host
 		regexp.MustCompile(`https?://([^\s'/:@?#]+)@`),
 		// password = 'value', as an option or a named argument

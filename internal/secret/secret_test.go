@@ -17,6 +17,7 @@ func TestMask(t *testing.T) {
 		"WITH (token = abc, path = 'x')":            "WITH (token = ***, path = 'x')",
 		"WITH (a = 1) AS SELECT token = b":          "WITH (a = 1) AS SELECT token = b",
 		"WITH t AS (SELECT token = b)":              "WITH t AS (SELECT token = b)",
+		"url = 'postgres://me:a b@db'":              "url = 'postgres://me:***@db'",
 		"token = 'unfinish":                         "token = '********",
 		"'header.X-Key' = 'abc'":                    "'header.X-Key' = '***'",
 		"sent Bearer abcdefgh.ij to it":             "sent Bearer *********** to it",
