@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/BurntSushi/toml"
 	"github.com/spf13/cobra"
@@ -147,14 +149,28 @@ func profileValues(value any) []string {
 	switch value := value.(type) {
 	case []any:
 		for _, element := range value {
-			values = append(values, fmt.Sprint(element))
+			values = append(values, scalarText(element))
 		}
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(value)) {
-			values = append(values, fmt.Sprintf("%s=%v", name, value[name]))
+			values = append(values, name+"="+scalarText(value[name]))
 		}
 	default:
-		values = append(values, fmt.Sprint(value))
+		values = append(values, scalarText(value))
 	}
 	return values
+}
+
+// scalarText spells a TOML value as it would be typed after a flag.
+func scalarText(value any) string {
+	switch value := value.(type) {
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	case time.Time:
+		// The TOML reader marks the kinds of time that have no zone by these names.
+		layouts := map[string]string{"date-local": time.DateOnly, "time-local": "15:04:05.999999999", "datetime-local": "2006-01-02 15:04:05.999999999"}
+		return value.Format(cmp.Or(layouts[value.Location().String()], time.RFC3339Nano))
+	default:
+		return fmt.Sprint(value)
+	}
 }

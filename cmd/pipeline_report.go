@@ -84,12 +84,17 @@ func printReview(review *pipeline.Review) error {
 
 func (a *app) statusCommand(options *pipeline.Options) *cobra.Command {
 	var format string
+	// A form from a profile or a variable is meant for rows, so only one on the command line is refused.
+	var onCommandLine bool
 	status := &cobra.Command{
 		Use:   "status PATH",
 		Short: "Show position, lag, rate, state size and last error",
-		Args:  onePath,
+		Args: func(cmd *cobra.Command, args []string) error {
+			onCommandLine = cmd.Flags().Changed("output-format") // Profiles and variables are applied after this.
+			return onePath(cmd, args)
+		},
 		RunE: a.eachPipeline(options, func(ctx context.Context, session *exec.Session, path string) error {
-			if format != "table" && format != "jsonl" {
+			if onCommandLine && format != "table" && format != "jsonl" {
 				return usagef("status cannot print %s", format).WithHint("use -o table or -o jsonl")
 			}
 			if folder := options.Folder(path); flink.Deployed(folder) {
