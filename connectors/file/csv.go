@@ -15,7 +15,7 @@ import (
 // describeCSV reads the head of every file, since each may have its own columns.
 func (set *fileSet) describeCSV(ctx context.Context, usual byte) (*catalog.Table, error) {
 	l := csvLayout{set: set, options: set.options.csv, heads: map[string]*csv.Head{}}
-	l.options.Usual, l.options.MaxRecord = usual, maxRecord
+	l.options.Usual, l.options.MaxRecord, l.options.ByRecord = usual, maxRecord, set.inPipeline && set.entries[0].tape == nil
 	var samples []csv.Sample
 	size := max(sampleBytes/len(set.entries), minFileSample) / 2
 	for _, e := range set.entries {
@@ -74,10 +74,14 @@ func (l csvLayout) table() *catalog.Table {
 	return table
 }
 
-// Widen implements catalog.Inference. An ambiguous value stops a query, but for a pipeline it is only a bad row.
-func (l csvLayout) Widen([][]byte) *catalog.Table {
-	ambiguous := l.schema.Ambiguous()
-	if l.schema = l.schema.Widen(); l.schema == nil || l.set.inPipeline && l.schema.Ambiguous() > ambiguous {
+// Widen implements catalog.Inference. A query takes all wider types at once, where a pipeline may turn some down.
+func (l csvLayout) Widen(records [][]byte) *catalog.Table {
+	if l.options.ByRecord {
+		l.schema = l.schema.WidenFor(records)
+	} else {
+		l.schema = l.schema.Widen()
+	}
+	if l.schema == nil {
 		return nil
 	}
 	return l.table()

@@ -41,6 +41,9 @@ func TestCSVColumns(t *testing.T) {
 		"note\nhello, world\nplain\nmore\n":                         "note varchar",
 		"a,b,c,d\n(1.5),2-,-inf,(012)\n":                            "a decimal(18,1), b bigint, c double, d varchar",
 		"# a,b\n1,2\n":                                              "# a bigint, b bigint",
+		"# a,b\n1,2000\n2,5\n":                                      "# a bigint, b bigint",
+		"# of items,b\nunknown,5\n3,4\n":                            "# of items varchar, b bigint",
+		"# a,b\n# 1,x\n# 2,y\n":                                     "# a varchar, b varchar",
 		"a,b\n":                                                     "a varchar, b varchar",
 	} {
 		inFolder(t, "data.csv", content)
@@ -128,6 +131,32 @@ func TestCSVKeepsSavedTypes(t *testing.T) {
 	q := newQuery(t, "*.csv")
 	q.env.SavedTypes = map[string][]byte{"*.csv": first.table.SaveTypes()}
 	expect(t, q.all(), `null "2024-02-01" "x" ! 2.csv:2: n is "oops", which cannot be read as decimal(18,1)`, `1000.0 "2024-02-02" "y"`)
+}
+
+func TestCSVIgnoresTypesSavedWithOtherOptions(t *testing.T) {
+	inFolder(t, "a.csv", "a;b\n1;2\n")
+	for _, options := range [][]string{{"header", "false"}, {"delimiter", "|"}, {"skip_lines", "1"}} {
+		first := newQuery(t, "a.csv", options...)
+		must(t, first.start())
+		q := newQuery(t, "a.csv")
+		q.env.SavedTypes = map[string][]byte{"a.csv": first.table.SaveTypes()}
+		expect(t, q.all(), "1 2")
+	}
+}
+
+func TestCSVPipelineWidensForEachRowAlone(t *testing.T) {
+	inFolder(t, "a.csv", "k;m;n\n1;1;1\n")
+	q := newQuery(t, "a.csv")
+	q.env.SavedTypes = map[string][]byte{}
+	must(t, q.start())
+	appendTo(t, "a.csv", "oops;2;2\n3;1.234;3\n4;4;7,5\n")
+	if q.all(); len(q.rejected) != 3 {
+		t.Fatalf("%d rows were bad, want 3", len(q.rejected))
+	}
+	if q.table = q.table.Inference.Widen(q.rejected[2:]); q.table == nil {
+		t.Fatal("the last row widens nothing")
+	}
+	expect(t, []string{q.columns()}, "k bigint, m bigint, n decimal(18,1)")
 }
 
 func TestCSVAmbiguityDoesNotStopAPipeline(t *testing.T) {

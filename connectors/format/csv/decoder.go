@@ -69,7 +69,7 @@ func (c codec) NewDecoder(selected []format.Selection) (format.Decoder, error) {
 		for _, w := range columns {
 			if v := cols[w.out]; w.position < 0 || w.position >= len(fields) {
 				v.AppendNull()
-			} else if failure := c.read(v, w, fields[w.position], err == nil); failure != nil {
+			} else if failure := c.read(v, w, fields[w.position], record, err == nil); failure != nil {
 				v.AppendNull()
 				err = cmp.Or(err, failure)
 			}
@@ -79,7 +79,7 @@ func (c codec) NewDecoder(selected []format.Selection) (format.Decoder, error) {
 }
 
 // read appends a field's value, or appends nothing and fails. Only a value from a sound record can widen its column.
-func (c codec) read(v *vec.Vector, w wanted, f field, sound bool) error {
+func (c codec) read(v *vec.Vector, w wanted, f field, record []byte, sound bool) error {
 	text := c.head.value(f)
 	if w.Type.Kind == types.KindVarchar {
 		if c.head.pads && !f.quoted {
@@ -104,7 +104,7 @@ func (c codec) read(v *vec.Vector, w wanted, f field, sound bool) error {
 		return nil
 	}
 	if sound {
-		c.refused(w.index, text)
+		c.refused(record, w.index, text)
 	}
 	return format.Misfit(w.Name, `"`+text+`"`, w.Type)
 }

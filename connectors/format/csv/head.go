@@ -33,6 +33,8 @@ type Options struct {
 	DecimalMark DecimalMark
 	// MaxRecord is how much of a second record is waited for. Past that the head is judged by the first alone.
 	MaxRecord int
+	// ByRecord says that the schema is widened with WidenFor, which must be given every record that a decoder refuses.
+	ByRecord bool
 }
 
 // Head is what comes before a file's rows, and what that says of them.
@@ -203,32 +205,38 @@ func isComment(r row, width int, below []row) bool {
 	if !strings.HasPrefix(r.text, mark) {
 		return false
 	}
-	return r.width != width || len(below) > 0 && (strings.HasPrefix(below[0].text, mark) || judgeFirst(below) == isHeader)
+	if r.width != width {
+		return true
+	}
+	next := slices.IndexFunc(below, func(r row) bool { return !strings.HasPrefix(r.text, mark) })
+	return next >= 0 && (next > 0 || judgeFirst(below) == isHeader)
 }
 
-// verdict is what the rows below the first say of it.
+// verdict is what the rows below the first say of it. Their columns may say both things, or neither.
 type verdict uint8
 
 const (
-	unsure verdict = iota
-	isData
+	isData verdict = 1 << iota
 	isHeader
 )
 
 // judgeFirst goes by the columns that hold numbers or times: the first row is data if it has such in each of them.
-// Years above other numbers are names.
-func judgeFirst(rows []row) verdict {
-	found := unsure
+// A year above other numbers may be a name or a value.
+func judgeFirst(rows []row) (found verdict) {
 	for c, first := range rows[0].fields {
 		below := guessColumn(rows[1:], c)
 		years := !slices.ContainsFunc(rows[1:], func(r row) bool { return c < len(r.fields) && !isYear(r.fields[c].text) })
 		if below.count == 0 || below.isText() || first.isBlank() {
 			continue
 		}
-		if below.add(first.text); below.isText() || isYear(first.text) && !years {
-			return isHeader
+		switch below.add(first.text); {
+		case below.isText():
+			found |= isHeader
+		case isYear(first.text) && !years:
+			found |= isHeader | isData
+		default:
+			found |= isData
 		}
-		found = isData
 	}
 	return found
 }

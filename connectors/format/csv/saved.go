@@ -1,7 +1,9 @@
 package csv
 
 import (
+	"cmp"
 	stdjson "encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -11,7 +13,24 @@ import (
 	"github.com/pulsq/pulsq/internal/usererr"
 )
 
-// savedColumn and savedGuess are a column as a checkpoint stores it. Fields may be added, but not changed.
+// savedSchema and its parts are a schema as a checkpoint stores it. Fields may be added, but not changed.
+type savedSchema struct {
+	Layout  savedLayout   `json:"layout"`
+	Columns []savedColumn `json:"columns"`
+}
+
+// savedLayout is the options that decide which columns a file has.
+type savedLayout struct {
+	Separator byte    `json:"separator,omitzero"`
+	Quoting   Quoting `json:"quoting,omitzero"`
+	Header    *bool   `json:"header,omitzero"`
+	SkipLines *int    `json:"skipLines,omitzero"`
+}
+
+func (o Options) layout() savedLayout {
+	return savedLayout{cmp.Or(o.Separator, o.Usual), o.Quoting, o.Header, o.SkipLines}
+}
+
 type savedColumn struct {
 	Name     string      `json:"name"`
 	Guess    *savedGuess `json:"guess"`
@@ -38,19 +57,23 @@ func (s *Schema) Save() []byte {
 	for i, c := range s.columns {
 		saved[i] = savedColumn{c.Name, c.guess.save(), c.narrower.save(), c.narrowed, c.assumed}
 	}
-	encoded, _ := stdjson.Marshal(saved) // Nothing in it can fail to encode.
+	encoded, _ := stdjson.Marshal(savedSchema{s.options.layout(), saved}) // Nothing in it can fail to encode.
 	return encoded
 }
 
 // Restore returns a schema with the columns that Save described, and after them any others that this one has.
+// Columns that were found with other options are not those of this table, and are ignored.
 func (s *Schema) Restore(encoded []byte) (*Schema, error) {
-	var saved []savedColumn
+	var saved savedSchema
 	if err := stdjson.Unmarshal(encoded, &saved); err != nil {
 		return nil, usererr.Failedf("the saved types are damaged: %w", err)
 	}
+	if !reflect.DeepEqual(saved.Layout, s.options.layout()) {
+		return s, nil
+	}
 	restored, known := s.unsettled(), map[string]bool{}
-	columns := make([]column, len(saved))
-	for i, c := range saved {
+	columns := make([]column, len(saved.Columns))
+	for i, c := range saved.Columns {
 		columns[i] = column{Column: catalog.Column{Name: c.Name}, narrower: c.Narrower.restore(), narrowed: c.Narrowed, assumed: c.Assumed}
 		if known[strings.ToLower(c.Name)] = true; c.Guess != nil {
 			columns[i].guess = *c.Guess.restore()

@@ -33,6 +33,14 @@ type Schema struct {
 	// the values that only text could hold.
 	lock           sync.Mutex
 	widened, typed []guess
+	// refusals takes their place if Options.ByRecord is set. It has a refusal by record, and derived schemas share it.
+	refusals *sync.Map
+}
+
+// refusal is a value that its column's type does not hold.
+type refusal struct {
+	column int
+	text   string
 }
 
 type column struct {
@@ -52,7 +60,7 @@ type column struct {
 
 // Infer returns the schema of the sampled files. If columns are pinned it finds only how their values are spelt.
 func Infer(samples []Sample, pinned []catalog.Column, options Options) *Schema {
-	s := &Schema{options: options, pinned: len(pinned) > 0, samples: samples}
+	s := &Schema{options: options, pinned: len(pinned) > 0, samples: samples, refusals: new(sync.Map)}
 	for _, c := range pinned {
 		s.columns = append(s.columns, column{Column: c})
 	}
@@ -161,7 +169,15 @@ func (s *Schema) Columns() []catalog.Column {
 	return columns
 }
 
-func (s *Schema) refused(c int, text string) {
+func (s *Schema) refused(record []byte, c int, text string) {
+	if s.options.ByRecord && !s.pinned {
+		s.refusals.Store(string(record), refusal{c, strings.Clone(text)})
+	} else {
+		s.admit(c, text)
+	}
+}
+
+func (s *Schema) admit(c int, text string) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	s.widened[c].add(text)
@@ -195,6 +211,22 @@ func (s *Schema) Widen() *Schema {
 	return wider
 }
 
+// WidenFor is Widen for the values refused in these records alone, so that one which was turned down hinders no other.
+// It returns nil too if a value is ambiguous.
+func (s *Schema) WidenFor(records [][]byte) *Schema {
+	trial := s.unsettled().settle()
+	for _, record := range records {
+		if found, ok := s.refusals.LoadAndDelete(string(record)); ok {
+			r := found.(refusal)
+			trial.admit(r.column, r.text)
+		}
+	}
+	if wider := trial.Widen(); wider != nil && wider.ambiguous() <= s.ambiguous() {
+		return wider
+	}
+	return nil
+}
+
 // Narrowed yields, for each column that is text only because of stray values, a schema in which it is not.
 func (s *Schema) Narrowed() iter.Seq[*Schema] {
 	return func(yield func(*Schema) bool) {
@@ -215,11 +247,11 @@ func (s *Schema) Narrowed() iter.Seq[*Schema] {
 }
 
 func (s *Schema) unsettled() *Schema {
-	return &Schema{options: s.options, separator: s.separator, pinned: s.pinned, columns: slices.Clone(s.columns), samples: s.samples}
+	return &Schema{options: s.options, separator: s.separator, pinned: s.pinned, columns: slices.Clone(s.columns), samples: s.samples, refusals: s.refusals}
 }
 
-// Ambiguous counts the columns that cannot be read without an option.
-func (s *Schema) Ambiguous() (count int) {
+// ambiguous counts the columns that cannot be read without an option.
+func (s *Schema) ambiguous() (count int) {
 	for _, c := range s.columns {
 		if c.ambiguity != nil {
 			count++
