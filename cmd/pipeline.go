@@ -18,6 +18,7 @@ import (
 	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/exec/pipeline"
 	"github.com/pulsq/pulsq/internal/usererr"
+	"github.com/pulsq/pulsq/render"
 	"github.com/pulsq/pulsq/repl/tty"
 )
 
@@ -150,7 +151,9 @@ func (a *app) dropCommand(options *pipeline.Options) *cobra.Command {
 			if deadLetters != "" {
 				lines = append(lines, "its dead letters are still in "+deadLetters)
 			}
-			printToStderr(lines)
+			for _, line := range lines {
+				printToStderr([]string{render.Escape(line)})
+			}
 			return nil
 		}),
 	}

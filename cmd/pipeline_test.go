@@ -256,3 +256,17 @@ func TestIncompatibleChangeStopsAPipeline(t *testing.T) {
 	s.exits(0, once...)
 	s.expect("SELECT id FROM copy", "1 3")
 }
+
+func TestDropRemovesASubscriptionWhoseNameNeedsEscaping(t *testing.T) {
+	s := newSite(t, testcluster.Shared(t))
+	s.exits(0, "-e", "CREATE TABLE orders AS SELECT 1 AS id")
+	for _, file := range []string{"eu+us.sql", "top 5%.sql"} {
+		s.write(file, "INSERT INTO 'ids.csv' SELECT id FROM orders")
+		s.exits(0, "pipeline", "run", file, "--set", "until=caught_up")
+		s.exits(0, "pipeline", "drop", file)
+	}
+	var left []string
+	if s.admin(http.MethodGet, "persistent/~/orders/subscriptions", nil, &left); len(left) > 0 {
+		t.Fatalf("the subscriptions %s are left", left)
+	}
+}

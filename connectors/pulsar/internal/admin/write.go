@@ -22,7 +22,8 @@ func (c *Client) CreateTopic(ctx context.Context, topic string, partitions int) 
 
 // DeleteSubscription removes a subscription from a partition, if it is there. It fails while a consumer is connected.
 func (c *Client) DeleteSubscription(ctx context.Context, partition, name string) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, "/admin/v2/"+topicPath(partition)+"/subscription/"+escape(name), "")
+	// The broker unescapes a subscription's name twice.
+	_, err := call[struct{}](ctx, c, http.MethodDelete, "/admin/v2/"+topicPath(partition)+"/subscription/"+escape(escape(name)), "")
 	if NotFound(err) {
 		return nil
 	}
