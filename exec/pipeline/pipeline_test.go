@@ -363,3 +363,15 @@ func TestFilesCanBeRotatedUnderARunningPipeline(t *testing.T) {
 		f.expect("out.csv", c.want...)
 	}
 }
+
+func TestARemovedStateFolderNeedsAPerson(t *testing.T) {
+	f := newFolder(t, "INSERT INTO 'out.csv' SELECT n FROM 'in.jsonl'")
+	f.append("in.jsonl", `{"n":1}`)
+	await, stop := f.follow()
+	defer stop()
+	await(func(s Status) bool { return s.RowsWritten == 1 })
+	f.must(os.Rename(".pulsq", "moved"))
+	f.append("in.jsonl", `{"n":2}`)
+	await(func(s Status) bool { return strings.Contains(s.LastError, "its folder was removed") })
+	f.expect("out.csv", "n", "1")
+}

@@ -115,6 +115,9 @@ func (s store) cannotWrite(err error) error {
 	if err == nil {
 		return nil
 	}
+	if _, gone := os.Stat(s.dir); errors.Is(gone, fs.ErrNotExist) {
+		return s.damaged("its folder was removed while the pipeline ran")
+	}
 	return usererr.Failedf("cannot write a checkpoint in %s: %w", s.dir, err).WithHint("the last one is intact, and the pipeline will go on from it")
 }
 
