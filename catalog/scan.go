@@ -91,8 +91,10 @@ type Chunk struct {
 	Bytes int64
 	// End resumes after this chunk. Nil leaves the position as it was. A source that can resume sends its
 	// starting position first, in a chunk with no payload.
-	End   Position
-	State State
+	End Position
+	// LazyEnd takes the place of an End that is costly to make. It may be called at any later time, on any goroutine.
+	LazyEnd func() Position
+	State   State
 }
 
 // State is a split's condition after a chunk.

@@ -17,6 +17,7 @@ const (
 // lookAgain notices followed files that are new, renamed or gone.
 func (s *scan) lookAgain() {
 	entries, _ := s.set.connector.list(s.set.options.path) // there may be none in the middle of a rotation
+	s.marks = nil
 	byName := make(map[string]*reading, len(s.files))
 	for _, r := range s.files {
 		byName[r.name] = r

@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/pulsq/pulsq/catalog"
 )
 
 func TestFollow(t *testing.T) {
@@ -62,5 +64,28 @@ func TestPipeIsReadAgainAfterWidening(t *testing.T) {
 	q.table, q.fields = q.table.Inference.Widen(q.rejected), nil
 	if rows := q.all(); len(rows) != count+1 || rows[count] != "0.5 null" || !strings.HasPrefix(rows[count-1], "209714.0 ") {
 		t.Errorf("got %d rows, ending with %q", len(rows), rows[len(rows)-2:])
+	}
+}
+
+func TestPositionsOfFollowedFilesCanBeAskedForLater(t *testing.T) {
+	inFolder(t, "a.jsonl", "{\"n\":1}\n{\"n\":2}\n{\"n\":3}\n{\"n\":4}\n", "b.jsonl", "{\"n\":5}\n{\"n\":6}\n{\"n\":7}\n{\"n\":8}\n")
+	q := newQuery(t, "*.jsonl")
+	q.env.Follow, q.env.Settings.Until, q.env.Settings.ChunkSize = true, "caught_up", 8
+	must(t, q.start())
+	var ends []func() catalog.Position
+	var rows []string
+	var counts []int
+	for len(rows) < 8 {
+		chunk, err := q.split.Next(q.ctx)
+		if must(t, err); chunk.Payload != nil {
+			more, err := q.decode(chunk)
+			must(t, err)
+			rows = append(rows, more...)
+			ends, counts = append(ends, chunk.LazyEnd), append(counts, len(rows))
+		}
+	}
+	for i, end := range ends {
+		q.position = end()
+		expect(t, q.all(), rows[counts[i]:]...)
 	}
 }

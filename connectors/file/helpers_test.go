@@ -76,7 +76,9 @@ func (q *query) start() (err error) {
 // step takes one chunk. It gives each row as its values in JSON, then the place and reason if it is bad.
 func (q *query) step() (rows []string, state catalog.State, err error) {
 	chunk, err := q.split.Next(q.ctx)
-	if chunk.End != nil {
+	if chunk.LazyEnd != nil {
+		q.position = chunk.LazyEnd()
+	} else if chunk.End != nil {
 		q.position = chunk.End
 	}
 	if chunk.Payload != nil {

@@ -121,7 +121,7 @@ func TestParquetChunksDecodeInAnyOrder(t *testing.T) {
 		afterSecond, got = got, append(rows, got...)
 	}
 	expect(t, got, want...)
-	q.position, q.env.Settings.ChunkSize = chunks[1].End, 1<<20
+	q.position, q.env.Settings.ChunkSize = chunks[1].LazyEnd(), 1<<20
 	expect(t, q.all(), afterSecond...)
 }
 

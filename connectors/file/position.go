@@ -1,12 +1,8 @@
 package file
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"hash/crc32"
-	"iter"
-	"slices"
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/internal/usererr"
@@ -44,39 +40,45 @@ func sign(in *input, length int) signature {
 
 func (s signature) matches(in *input) bool { return sign(in, s.Length) == s }
 
-// positionEncoder keeps the JSON of each file's mark. Every chunk has a position, and a followed pattern can have
-// thousands of files, of which only one has moved.
-type positionEncoder struct {
-	members map[string]member
-	text    []byte
+func (p position) encode() catalog.Position {
+	encoded, _ := json.Marshal(p) // it holds only strings and numbers
+	return encoded
 }
 
-type member struct {
+type namedMark struct {
+	name string
 	mark mark
-	text []byte
 }
 
-// encode returns the JSON of a position. It takes all of files, in which the last mark for a name counts.
-func (e *positionEncoder) encode(from string, files iter.Seq2[string, mark]) catalog.Position {
-	if e.members == nil {
-		e.members = map[string]member{}
-	}
-	quoted, _ := json.Marshal(from) // strings and numbers cannot fail
-	e.text = fmt.Appendf(e.text[:0], `{"from":%s,"files":{`, quoted)
-	count := 0
-	for name, m := range files {
-		known, ok := e.members[name]
-		if !ok || known.mark != m {
-			object, _ := json.Marshal(map[string]mark{name: m})
-			known = member{m, object[1 : len(object)-1]}
-			e.members[name] = known
+// position returns the place after the latest chunk, which came from current. A followed pattern can have thousands of
+// files, of which only that one has moved, so its mark is added to a log and the rest is left until a checkpoint asks.
+func (s *scan) position(current *reading) func() catalog.Position {
+	from, moved := current.name, []*reading{current}
+	if !s.env.Follow || s.marks == nil || len(s.marks) > 2*(len(s.files)+len(s.resumed.Files)) {
+		s.marks = nil
+		for name, m := range s.resumed.Files {
+			s.marks = append(s.marks, namedMark{name, m})
 		}
-		e.text, count = append(append(e.text, known.text...), ','), count+1
+		if s.env.Follow {
+			moved = s.files
+		}
 	}
-	if len(e.members) > 2*count {
-		e.members = nil // most of those files are gone
+	if s.env.Follow {
+		from = s.resumed.From
 	}
-	return slices.Concat(bytes.TrimSuffix(e.text, []byte{','}), []byte("}}"))
+	for _, r := range moved {
+		if r.unlisted.IsZero() && r.mark.Offset > 0 {
+			s.marks = append(s.marks, namedMark{r.name, r.mark})
+		}
+	}
+	marks := s.marks
+	return func() catalog.Position {
+		p := position{From: from, Files: map[string]mark{}}
+		for _, m := range marks {
+			p.Files[m.name] = m.mark
+		}
+		return p.encode()
+	}
 }
 
 func decodePosition(encoded catalog.Position) (p position, err error) {

@@ -68,8 +68,9 @@ type scan struct {
 	// current is the file that is being read.
 	current int
 	// resumed holds the marks of the files that have not been opened yet.
-	resumed          position
-	encoder          positionEncoder
+	resumed position
+	// marks only grows, and the last for a name counts. It is set to nil when a name may have lost its mark.
+	marks            []namedMark
 	started, drained bool
 }
 
@@ -143,7 +144,7 @@ func (s *scan) Next(ctx context.Context) (catalog.Chunk, error) {
 	if !s.started {
 		s.started = true
 		if s.files[0].tape == nil {
-			return catalog.Chunk{End: s.encoder.encode(s.resumed.From, maps.All(s.resumed.Files))}, nil
+			return catalog.Chunk{End: s.resumed.encode()}, nil
 		}
 	}
 	for {
@@ -188,6 +189,7 @@ func (s *scan) read(ctx context.Context, r *reading) (catalog.Chunk, error) {
 		s.notify("%s has been truncated, and is read from its start", r.name)
 		s.opened.lose()
 		r.close()
+		s.marks = nil
 	}
 	if r.in == nil {
 		if err := s.open(r); err != nil {
@@ -220,7 +222,7 @@ func (s *scan) read(ctx context.Context, r *reading) (catalog.Chunk, error) {
 		if r.mark.Length < signatureLength {
 			r.mark.signature = sign(r.in, signatureLength)
 		}
-		chunk.End = s.position(r)
+		chunk.LazyEnd = s.position(r)
 	}
 	return chunk, nil
 }
@@ -262,6 +264,7 @@ func (s *scan) takeMark(r *reading) mark {
 	for _, name := range slices.Sorted(maps.Keys(marks)) {
 		if other := marks[name]; other.Length == signatureLength && !s.holds(name, other) && other.matches(r.in) {
 			delete(marks, name)
+			s.marks = nil
 			return other
 		}
 	}
@@ -283,20 +286,4 @@ func (s *scan) holds(name string, m mark) bool {
 
 func (s *scan) notify(message string, args ...any) {
 	s.env.Notify(catalog.Notice{Message: fmt.Sprintf(message, args...)})
-}
-
-// position returns the place after the latest chunk, which came from current.
-func (s *scan) position(current *reading) catalog.Position {
-	from, begun := current.name, []*reading{current}
-	if s.env.Follow {
-		from, begun = s.resumed.From, s.files
-	}
-	return s.encoder.encode(from, func(yield func(string, mark) bool) {
-		maps.All(s.resumed.Files)(yield)
-		for _, r := range begun {
-			if r.unlisted.IsZero() && r.mark.Offset > 0 {
-				yield(r.name, r.mark)
-			}
-		}
-	})
 }

@@ -92,7 +92,7 @@ func (s *scan) states() map[string]splitState {
 	states := map[string]splitState{}
 	maps.Copy(states, s.resumed)
 	for _, p := range s.splits {
-		states[p.source.Name()] = splitState{position: p.position, skip: p.used + p.skip, newest: p.newest, reach: p.reach}
+		states[p.source.Name()] = splitState{position: p.latestPosition(), skip: p.used + p.skip, newest: p.newest, reach: p.reach}
 	}
 	return states
 }

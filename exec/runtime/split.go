@@ -27,6 +27,8 @@ type split struct {
 
 	// The rest belongs to the driver.
 	splitState
+	// lazyPosition, if set, gives a later position than that of splitState.
+	lazyPosition func() catalog.Position
 	standing
 	// order breaks ties in the merge: by scan, and then by when the split was found.
 	order int64
@@ -109,12 +111,21 @@ func (p *split) peek() *task {
 	return p.head
 }
 
+func (p *split) latestPosition() catalog.Position {
+	if p.lazyPosition != nil {
+		return p.lazyPosition()
+	}
+	return p.position
+}
+
 // pop finishes with the head.
 func (p *split) pop() {
 	t := p.head
-	if t.chunk.End != nil {
-		p.scan.query.unsaved = p.scan.query.unsaved || !bytes.Equal(p.position, t.chunk.End)
-		p.position, p.used = bytes.Clone(t.chunk.End), 0
+	if t.chunk.LazyEnd != nil {
+		p.scan.query.unsaved, p.lazyPosition, p.used = true, t.chunk.LazyEnd, 0
+	} else if t.chunk.End != nil {
+		p.scan.query.unsaved = p.scan.query.unsaved || !bytes.Equal(p.latestPosition(), t.chunk.End)
+		p.position, p.lazyPosition, p.used = bytes.Clone(t.chunk.End), nil, 0
 	}
 	p.state, p.ended, p.begun = t.chunk.State, t.last, true
 	p.caughtUp = p.caughtUp || p.ended || p.state == catalog.Drained
