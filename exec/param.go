@@ -22,6 +22,9 @@ func (r *resolver) Param(param *ast.Param) (*expr.Constant, error) {
 		}
 		return r.statement.arguments[param.Index], nil
 	}
+	if r.isGuest() {
+		return nil, usererr.Invalidf(param.Span(), "named parameters cannot be used through the server").WithHint("write ?, and prepare the statement")
+	}
 	params := r.statement.session.config.Params
 	text, ok := params[param.Name]
 	if !ok {

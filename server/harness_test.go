@@ -18,6 +18,9 @@ import (
 	"github.com/pulsq/pulsq/server"
 )
 
+// private is a text that no client may see.
+const private = "only-for-the-server"
+
 // serve starts a server whose current schema has the topic orders, and returns its URL.
 func serve(t *testing.T, config server.Config, definitions ...string) string {
 	topics := exectest.NewTopics()
@@ -27,7 +30,7 @@ func serve(t *testing.T, config server.Config, definitions ...string) string {
 	}
 	config.Session = exec.NewSession(exec.Config{
 		Catalogs:   map[string]catalog.Catalog{"test": topics, demo.CatalogName: demo.New()},
-		Connectors: map[string]catalog.Connector{"file": file.New(nil)}, Catalog: "test",
+		Connectors: map[string]catalog.Connector{"file": file.New(nil)}, Catalog: "test", Params: map[string]string{"operators": private},
 	})
 	for _, definition := range definitions {
 		_, _, err := exectest.Run(t.Context(), config.Session, definition, exec.Options{})

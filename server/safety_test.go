@@ -29,15 +29,16 @@ func TestWebPagesAreRefused(t *testing.T) {
 }
 
 func TestClientsCannotReachTheMachine(t *testing.T) {
-	const private = "only-for-the-server"
 	data, script := writeFile(t, "data.jsonl", `{"a":"`+private+`"}`), writeFile(t, "more.sql", private)
 	t.Setenv("PULSQ_TEST_PRIVATE", private)
-	url := serve(t, server.Config{}, "CREATE VIEW offered AS SELECT length(a) AS n FROM '"+data+"'")
+	url := serve(t, server.Config{}, "CREATE VIEW offered AS SELECT length(a) AS n FROM '"+data+"' WHERE a = :operators")
 	for _, sql := range []string{
 		"SELECT * FROM '" + data + "'",
 		"DESCRIBE '" + data + "'",
 		"SELECT * FROM offered, '" + data + "'",
 		"SELECT * FROM stdin",
+		"SELECT :operators",
+		"CREATE FUNCTION g() RETURNS varchar RETURN :operators",
 		"CREATE VIEW v AS SELECT * FROM '" + data + "'",
 		"CREATE TABLE t WITH (path = '" + data + "')",
 		"CREATE TABLE t WITH (topic = 'a/b/c', descriptor = '" + data + "')",
