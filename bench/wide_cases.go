@@ -149,10 +149,9 @@ var wideCases = slices.Concat(formatCases(), doorCases(), []wideCase{
 	stream("top three", "SELECT id FROM o QUALIFY row_number() OVER (PARTITION BY customer ORDER BY quantity DESC) <= 3"),
 	stream("running sum that corrects itself", "SELECT id, sum(quantity) OVER (PARTITION BY customer ORDER BY id) FROM o"),
 	followed("millions of keys", "SELECT name, sum(n) FROM $millions GROUP BY name"),
-	followed("every change to a hot key", "SELECT hot, count(*), max(x) FROM $keys GROUP BY hot", "--set", "changes=all").
-		because("each row updates the group alone, and prints two lines"),
+	followed("every change to a hot key", "SELECT hot, count(*), max(x) FROM $keys GROUP BY hot", "--set", "changes=all"),
 	followed("top-N of an aggregate", "SELECT other, sum(n) AS s FROM $keys GROUP BY other ORDER BY s DESC LIMIT 10"),
-	followed("past memory_limit", "SELECT other, sum(n) FROM $keys GROUP BY other", "--set", "memory_limit=4MB").because("only the large input spills, to a store on disk that gives keys back one by one"),
+	followed("past memory_limit", "SELECT other, sum(n) FROM $keys GROUP BY other", "--set", "memory_limit=4MB").because("only the large input spills to disk"),
 	marked("tumble", "SELECT window_start, customer, sum(total) FROM tumble(o, ts, INTERVAL '1' MINUTE) GROUP BY window_start, window_end, customer"),
 	marked("sessions by key", "SELECT customer, count(*) FROM TABLE(SESSION(TABLE o PARTITION BY customer, DESCRIPTOR(ts), INTERVAL '1' HOUR)) GROUP BY customer, window_start, window_end"),
 	marked("outer interval join", "SELECT a.id, b.id FROM o AS a LEFT JOIN o AS b ON a.product = b.id AND b.ts BETWEEN a.ts - INTERVAL '1' HOUR AND a.ts"),
@@ -220,10 +219,10 @@ func doorCases() (cases []wideCase) {
 		door
 		reason string
 	}{
-		{"prompt", atPrompt, "it lays out a table on one core, and the terminal takes it 4 KB at a time"},
+		{"prompt", atPrompt, "half is the kernel passing the table through the pseudo-terminal, where the script writes to nowhere"},
 		{"pipe", throughPipes, "the kernel copies both ways, and the input is kept on disk in case a type must widen"},
 		{"pipeline", asPipeline, "the output is written twice, to the checkpoint and to the sink"},
-		{"server", throughServer, "a query has only its share of memory_limit, so large state spills sooner"},
+		{"server", throughServer, ""},
 	} {
 		for _, c := range []wideCase{
 			{title: "listing", sql: orderColumns},

@@ -28,6 +28,8 @@ func (a *app) runScript(ctx context.Context, script *scriptOptions) error {
 	if err != nil {
 		return err
 	}
+	widenPipe(os.Stdin)
+	widenPipe(os.Stdout)
 	redraws := format.Tabular() && tty.IsCapable(os.Stdout)
 	for i, source := range statements {
 		statement, err := session.Prepare(ctx, source, exec.Options{

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -107,6 +108,9 @@ func (t *tape) keep(toDisk bool) {
 	switch t.length += int64(len(t.block)); {
 	case t.lost:
 	case t.length <= tapeMemory:
+		if t.length > tapeBlock {
+			t.memory = slices.Grow(t.memory, tapeMemory-len(t.memory)) // once, where append would copy it many times
+		}
 		t.memory = append(t.memory, t.block...)
 	case !toDisk || t.length > tapeLimit || t.writeOverflow() != nil:
 		t.lose()
