@@ -56,7 +56,7 @@ var shapeCases = []shapeCase{
 	{title: "64 partitions, through the broker", reason: setUpEach, topicShape: topicShape{partitions: 64}, throughBroker: true},
 	{title: "64 partitions, merged in order", reason: setUpEach, topicShape: topicShape{partitions: 64}, lists: true},
 	{title: "unbatched", topicShape: topicShape{unbatched: true}},
-	{title: "unbatched, through the broker", topicShape: topicShape{unbatched: true}, throughBroker: true},
+	{title: "unbatched, through the broker", reason: "nearly all of it is the broker's own work for each entry", topicShape: topicShape{unbatched: true}, throughBroker: true},
 }
 
 // shapedTopic is a topic that has been loaded.

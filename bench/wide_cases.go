@@ -238,5 +238,6 @@ func doorCases() (cases []wideCase) {
 	}
 	return append(cases, wideCase{
 		title: "prompt: updating table", sql: "SELECT other, sum(n) FROM $keys GROUP BY other EMIT CHANGES", flags: untilCaughtUp, door: atPrompt,
+		reason: "it keeps every row in order for scrolling, and prints them all as a table at the end",
 	})
 }

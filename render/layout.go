@@ -224,9 +224,13 @@ func (l *Layout) appendRows(dst []byte, rows []Row, number int64) []byte {
 	if l.vertical {
 		return l.appendRecords(dst, rows, number)
 	}
-	for _, row := range rows {
+	start := len(dst)
+	for i, row := range rows {
 		if len(row) > 0 {
 			dst = append(l.appendLine(dst, row, Plain), '\n')
+		}
+		if i == 0 {
+			dst = slices.Grow(dst, (len(dst)-start)*len(rows)) // The lines are of about one length.
 		}
 	}
 	return dst

@@ -43,7 +43,7 @@ type sheet struct {
 
 func (s *sheet) fill(batch *vec.Batch, withOp bool) []Row {
 	columns := trimDecimals(batch.Cols)
-	rows, cells, text := s.rows[:0], slices.Grow(s.cells[:0], batch.Len*(len(columns)+1)), s.text[:0]
+	rows, cells, text := slices.Grow(s.rows[:0], batch.Len), slices.Grow(s.cells[:0], batch.Len*(len(columns)+1)), s.text[:0]
 	for i := range batch.Len {
 		first := len(cells)
 		if withOp {
