@@ -22,6 +22,8 @@ const (
 	markerWait = 5 * time.Millisecond
 	// sharedIdleWait is how long a cursor that has caught up sleeps, when it need not watch its connection itself.
 	sharedIdleWait = 10 * time.Second
+	// renewAfter is how long a subscription may be silent before it is first replaced.
+	renewAfter = 5 * time.Second
 	// absentWait is the pause before looking again for a partition that no producer has yet created.
 	absentWait = time.Second
 )
@@ -49,6 +51,8 @@ type cursor struct {
 	broker *brokerFeed
 	direct *directFeed
 	outage outage
+	// renewals counts the silent subscriptions that were replaced since the last failure.
+	renewals int
 	// state is the last one returned, and caughtUp whether end has been reported as reached.
 	state    catalog.State
 	caughtUp bool
@@ -103,6 +107,10 @@ func (c *cursor) fetch(ctx context.Context) (*block, error) {
 	if c.direct != nil {
 		return c.fetchDirect(ctx)
 	}
+	if c.mayBeOrphaned() {
+		c.close()
+		c.renewals++
+	}
 	var b *block
 	err := c.connect(ctx)
 	if err == nil {
@@ -116,6 +124,15 @@ func (c *cursor) fetch(ctx context.Context) (*block, error) {
 		return b, nil
 	}
 	return nil, c.survive(ctx, err)
+}
+
+// mayBeOrphaned reports whether to replace a silent subscription. One that was made just as its topic was unloaded can stay
+// on the closed topic, where the broker answers it and never delivers. So each is replaced once, and again while entries
+// are owed, each time after a longer silence so that slow storage can answer.
+func (c *cursor) mayBeOrphaned() bool {
+	const mostDoublings = 6
+	return c.broker != nil && c.partition.topic.persistent() && (c.renewals == 0 || !c.atEnd()) &&
+		c.broker.silence >= renewAfter<<min(c.renewals, mostDoublings)
 }
 
 // connect subscribes at next, unless there is a subscription already.
@@ -159,7 +176,7 @@ func (c *cursor) survive(ctx context.Context, cause error) error {
 	} else if broker.Is(cause, broker.TopicNotFound) {
 		return fmt.Errorf("it has been deleted: %w", cause)
 	}
-	c.state = catalog.Disconnected
+	c.state, c.renewals = catalog.Disconnected, 0
 	return c.outage.pause(ctx, cause, c.patience())
 }
 

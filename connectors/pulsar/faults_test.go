@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -191,3 +192,26 @@ func (steadyBackOff) IsMaxBackoffReached() bool { return false }
 func (steadyBackOff) Reset()                    {}
 
 func quickBackOff() backoff.Policy { return steadyBackOff{} }
+
+func TestASilentSubscriptionIsReplaced(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.publish("t", 1, numbered(0, 10)...)
+	r := f.follow(query{topic: "t", columns: "n", pinned: column("n", types.BigInt)})
+	f.await(r, 10)
+	subscriptions := func() []string {
+		var stats struct{ Subscriptions map[string]struct{} }
+		f.must(f.cluster.Admin(http.MethodGet, "persistent/"+f.namespace+"/t/stats", nil, &stats))
+		return slices.Collect(maps.Keys(stats.Subscriptions))
+	}
+	first := subscriptions()
+	testcluster.Eventually(f, "another subscription", func() bool {
+		now := subscriptions()
+		return len(now) == 1 && !slices.Contains(first, now[0])
+	})
+	f.publish("t", 1, numbered(10, 20)...)
+	f.equal("followed", f.await(r, 20), numbers(0, 20))
+	if len(r.notices) > 0 {
+		t.Errorf("notices %v", r.notices)
+	}
+}
