@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +24,8 @@ var binary string
 const patience = 30 * time.Second
 
 func TestMain(m *testing.M) {
+	// The tests run a separate build. Linking the whole program in too makes go test forget their results when it changes.
+	_, _ = fmt.Fprintf(io.Discard, "%p", Execute)
 	dir, err := os.MkdirTemp("", "pulsq-test")
 	if err != nil {
 		panic(err)
