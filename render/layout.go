@@ -230,7 +230,7 @@ func (l *Layout) appendRows(dst []byte, rows []Row, number int64) []byte {
 			dst = append(l.appendLine(dst, row, Plain), '\n')
 		}
 		if i == 0 {
-			dst = slices.Grow(dst, (len(dst)-start)*len(rows)) // The lines are of about one length.
+			dst = slices.Grow(dst, (len(dst)-start)*(len(rows)-1)) // The lines are of about one length.
 		}
 	}
 	return dst

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pulsq/pulsq/exec"
+	"github.com/pulsq/pulsq/internal/home"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/render"
 	"github.com/pulsq/pulsq/repl/watch"
@@ -36,7 +37,7 @@ type argument struct{ exec.Source }
 func (a argument) String() string { return a.Text[a.Span.Start:a.Span.End] }
 
 // path returns the argument as a file's path, which may be in quotes.
-func (a argument) path() string { return expandHome(strings.Trim(a.String(), `'"`)) }
+func (a argument) path() string { return home.Expand(strings.Trim(a.String(), `'"`)) }
 
 func commands() []command {
 	return []command{

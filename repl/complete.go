@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec/syntax"
+	"github.com/pulsq/pulsq/internal/home"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/repl/edit"
@@ -342,7 +343,7 @@ func quotePath(path string, folder bool) string {
 
 func (c *completer) files(write func(path string, folder bool) string) {
 	folder, name := filepath.Split(c.prefix)
-	entries, _ := os.ReadDir(filepath.Clean(expandHome(folder))) // a folder that cannot be read offers nothing
+	entries, _ := os.ReadDir(filepath.Clean(home.Expand(folder))) // a folder that cannot be read offers nothing
 	for _, entry := range entries {
 		path := folder + entry.Name()
 		if entry.IsDir() {

@@ -24,13 +24,6 @@ type destination struct {
 	format render.Format
 }
 
-func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-		return home + path[1:]
-	}
-	return path
-}
-
 // redirect is \o. The file's name gives the format.
 func (s *shell) redirect(_ context.Context, given argument) error {
 	s.closeDestination()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/pulsq/pulsq/internal/home"
 	"github.com/pulsq/pulsq/internal/usererr"
 )
 
@@ -40,7 +41,7 @@ func (c *Connector) list(path string) ([]entry, error) {
 	if path == stdinPath {
 		return c.listStdin()
 	}
-	path = expandHome(path)
+	path = home.Expand(path)
 	info, err := os.Stat(path)
 	switch {
 	case err != nil && strings.ContainsAny(path, "*?[{"):
@@ -55,15 +56,6 @@ func (c *Connector) list(path string) ([]entry, error) {
 		return []entry{{name: path, info: info}}, nil
 	}
 	return []entry{{name: path, tape: c.tape(path, func() *tape { return newPipeTape(path) })}}, nil
-}
-
-func expandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
 }
 
 func (c *Connector) listStdin() ([]entry, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/connectors/format/csv"
 	"github.com/pulsq/pulsq/connectors/format/json"
+	"github.com/pulsq/pulsq/internal/home"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -41,7 +42,7 @@ func newSink(spec catalog.Spec) (*sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sink{path: expandHome(o.path), format: o.format, separator: o.csv.Separator, headed: o.csv.Header == nil || *o.csv.Header}
+	s := &sink{path: home.Expand(o.path), format: o.format, separator: o.csv.Separator, headed: o.csv.Header == nil || *o.csv.Header}
 	if s.format == "" {
 		s.format = formatNames[strings.ToLower(strings.TrimPrefix(filepath.Ext(o.path), "."))]
 	}

@@ -10,12 +10,3 @@ func TypesAt(all []*types.Type, columns []int) []*types.Type {
 	}
 	return chosen
 }
-
-// FirstColumns returns the numbers of the first n columns.
-func FirstColumns(n int) []int {
-	columns := make([]int, n)
-	for c := range columns {
-		columns[c] = c
-	}
-	return columns
-}

@@ -6,7 +6,6 @@ import (
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/internal/clock"
 	"github.com/pulsq/pulsq/internal/settings"
-	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -27,16 +26,6 @@ type Env struct {
 	TempDir func() (string, error)
 	// Reject records a row that the operator cannot use.
 	Reject func(why Rejection, rows *vec.Batch, row int)
-}
-
-// Recovering turns a panic of run into an error. Every goroutine of a query does its work through it.
-func Recovering(run func() error) (err error) {
-	defer func() {
-		if recovered := recover(); recovered != nil {
-			err = usererr.Internal(recovered)
-		}
-	}()
-	return run()
 }
 
 // Rejection is why an operator could not use a row.

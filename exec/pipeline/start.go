@@ -13,6 +13,7 @@ import (
 	"github.com/pulsq/pulsq/catalog"
 	"github.com/pulsq/pulsq/exec"
 	"github.com/pulsq/pulsq/exec/operator"
+	"github.com/pulsq/pulsq/exec/syntax"
 	"github.com/pulsq/pulsq/internal/usererr"
 )
 
@@ -254,7 +255,7 @@ func holderOf(ctx context.Context, session *exec.Session, table string) (catalog
 	case !slices.Contains(session.Catalogs(), pulsarConnector):
 		return nil, invalidf("the pipeline has a subscription on %s, and no Pulsar cluster is set", table).WithHint("give --url and --admin-url")
 	case topic:
-		table = `"` + strings.ReplaceAll(table, `"`, `""`) + `"`
+		table = syntax.QuoteName(table)
 	}
 	statement, err := session.Prepare(ctx, exec.Source{Text: fmt.Sprintf("SELECT __key__ FROM %s", table)}, exec.Options{Set: map[string]string{"follow": "false"}})
 	if usererr.Is(err, usererr.Invalid) {

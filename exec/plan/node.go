@@ -134,3 +134,12 @@ func Consumers(root Node) map[Node]int {
 	})
 	return consumers
 }
+
+// FirstColumns returns the numbers of the first n columns.
+func FirstColumns(n int) []int {
+	columns := make([]int, n)
+	for c := range columns {
+		columns[c] = c
+	}
+	return columns
+}

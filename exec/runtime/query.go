@@ -189,7 +189,7 @@ func isLeaf(p plan.Node) bool {
 // spawn runs a goroutine whose failure or panic ends the query.
 func (q *Query) spawn(ctx context.Context, run func() error) {
 	q.goroutines.Go(func() {
-		if err := operator.Recovering(run); err != nil && ctx.Err() == nil {
+		if err := usererr.Recovering(run); err != nil && ctx.Err() == nil {
 			q.fail(err)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/pulsq/pulsq/exec/operator"
+	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -33,7 +34,7 @@ type parcel struct {
 }
 
 func (p *parcel) run() {
-	p.done <- operator.Recovering(func() error { return p.partial.Prepare(p.rows) })
+	p.done <- usererr.Recovering(func() error { return p.partial.Prepare(p.rows) })
 }
 
 func (r *relay) Push(input int, rows *vec.Batch) error {

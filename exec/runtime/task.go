@@ -9,6 +9,7 @@ import (
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/internal/clock"
+	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -51,7 +52,7 @@ type task struct {
 }
 
 func (t *task) run() {
-	t.err = operator.Recovering(t.process)
+	t.err = usererr.Recovering(t.process)
 	q, p := t.scan.query, t.split // A task that is ready may soon be another split's.
 	t.ready.Store(true)
 	q.lineup.stir(p)

@@ -119,3 +119,13 @@ func Is(err error, class Class) bool {
 func Internal(recovered any) *Error {
 	return Failedf("internal error: %v", recovered).WithHint("this is a bug in pulsq; please report it with the statement")
 }
+
+// Recovering turns a panic of run into an error. Every goroutine of a query does its work through it.
+func Recovering(run func() error) (err error) {
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			err = Internal(recovered)
+		}
+	}()
+	return run()
+}

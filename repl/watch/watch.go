@@ -163,14 +163,7 @@ func (w *Watcher) Run(ctx context.Context, statement *exec.Statement, options Op
 // background runs work on its own goroutine. A panic becomes its error.
 func background(work func() error) <-chan error {
 	done := make(chan error, 1)
-	go func() {
-		defer func() {
-			if recovered := recover(); recovered != nil {
-				done <- usererr.Internal(recovered)
-			}
-		}()
-		done <- work()
-	}()
+	go func() { done <- usererr.Recovering(work) }()
 	return done
 }
 

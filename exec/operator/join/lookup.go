@@ -133,7 +133,7 @@ func (j *lookupJoin) ask(rows *vec.Batch) error {
 		keys, found := vec.NewBatch(j.distinct.Types()), vec.NewBatch(j.in[right].columns)
 		keys.Gather(&vec.Batch{Cols: j.picked}, asked[from:min(from+lookupKeys, len(asked))])
 		calls.Go(func() error {
-			return operator.Recovering(func() error {
+			return usererr.Recovering(func() error {
 				owners, err := j.source.Lookup(ctx, j.node.KeyColumns, keys, j.node.Fields, found)
 				if err == nil {
 					fileAnswers(j.answers[from:], owners, found.Cols)

@@ -6,6 +6,7 @@ import (
 	"github.com/pulsq/pulsq/exec/expr"
 	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/operator/rowstore"
+	"github.com/pulsq/pulsq/exec/plan"
 	"github.com/pulsq/pulsq/exec/state"
 	"github.com/pulsq/pulsq/internal/types"
 	"github.com/pulsq/pulsq/internal/vec"
@@ -31,7 +32,7 @@ func newNullAware(env *operator.Env, s *spec, emit operator.Emit) (_ operator.Op
 	l, r, last := s.in[left], s.in[right], len(s.in[left].keys)-1
 	width := len(l.columns)
 	first := *s
-	first.timed, first.output = false, operator.FirstColumns(width)
+	first.timed, first.output = false, plan.FirstColumns(width)
 
 	second := first
 	second.output = append(slices.Clone(s.output), width)

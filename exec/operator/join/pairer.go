@@ -79,7 +79,7 @@ func newPairer(env *operator.Env, s *spec, side int, emit operator.Emit) (p *pai
 		gathered: vec.NewBatch(s.in[side].columns).Cols,
 	}
 	for side, in := range s.in {
-		p.nested[side] = slices.DeleteFunc(operator.FirstColumns(len(in.columns)), func(c int) bool { return !in.columns[c].IsNested() })
+		p.nested[side] = slices.DeleteFunc(plan.FirstColumns(len(in.columns)), func(c int) bool { return !in.columns[c].IsNested() })
 	}
 	if s.residual != nil {
 		p.checked = expr.Columns(s.residual)

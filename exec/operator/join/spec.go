@@ -78,7 +78,7 @@ func describe(node plan.Node, keys []int) input {
 
 // outerOrInner returns the spec of a join whose output is every column of both sides.
 func outerOrInner(outer bool, l, r input, residual expr.Expr) *spec {
-	s := &spec{in: [sides]input{l, r}, residual: residual, output: operator.FirstColumns(len(l.columns) + len(r.columns))}
+	s := &spec{in: [sides]input{l, r}, residual: residual, output: plan.FirstColumns(len(l.columns) + len(r.columns))}
 	if outer {
 		s.kind = plan.Left
 	}

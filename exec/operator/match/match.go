@@ -61,7 +61,7 @@ func NewMatch(env *operator.Env, node *plan.Match, emit operator.Emit) (operator
 		partitions: rowstore.NewKeyed(env, operator.TypesAt(columns, node.Partition), lists, node.Live),
 	}
 	if node.AllRows {
-		r.copied = operator.FirstColumns(len(columns))
+		r.copied = plan.FirstColumns(len(columns))
 	}
 	for _, measure := range r.measures {
 		r.survey(measure.reads)

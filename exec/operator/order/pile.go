@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pulsq/pulsq/exec/operator"
 	"github.com/pulsq/pulsq/exec/state"
+	"github.com/pulsq/pulsq/internal/usererr"
 	"github.com/pulsq/pulsq/internal/vec"
 )
 
@@ -160,7 +160,7 @@ func inTurn(buckets, workers int, fill func(b *bucket, n int), use func(*bucket)
 
 func goRecovering(group *errgroup.Group, work func()) {
 	group.Go(func() error {
-		return operator.Recovering(func() error {
+		return usererr.Recovering(func() error {
 			work()
 			return nil
 		})

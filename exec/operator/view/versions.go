@@ -56,7 +56,7 @@ type Versions struct {
 // NewVersions returns the Versions of a node's rows.
 func NewVersions(env *operator.Env, input plan.Node, spec plan.Versions) *Versions {
 	columns := plan.Types(input)
-	v := &Versions{env: env, spec: spec, all: operator.FirstColumns(len(spec.Key)), updating: input.Stream().Updating, keys: vec.NewBatch(operator.TypesAt(columns, spec.Key))}
+	v := &Versions{env: env, spec: spec, all: plan.FirstColumns(len(spec.Key)), updating: input.Stream().Updating, keys: vec.NewBatch(operator.TypesAt(columns, spec.Key))}
 	v.indirect = spec.Tombstone.Set && spec.MessageKey.Set && !slices.Equal(spec.Key, []int{spec.MessageKey.Column})
 	v.byMessage = rowstore.NewKeyed(env, []*types.Type{types.Varchar}, 1, input.Stream().Live)
 	v.Parts = rowstore.Parts{v.byMessage, rowstore.Numbers{&v.serial}}

@@ -23,7 +23,7 @@ func windowEnd(columns []int, s *plan.Properties, f facts) plan.Optional {
 
 func (d *deriver) aggregate(n *plan.Aggregate, s *plan.Properties, f facts) facts {
 	n.WindowEnd = windowEnd(n.Keys, s, f)
-	f = f.through(columnsAt(n.In[0].Columns(), n.Keys), d.env).withKey(upTo(len(n.Keys)))
+	f = f.through(columnsAt(n.In[0].Columns(), n.Keys), d.env).withKey(plan.FirstColumns(len(n.Keys)))
 	f.summary = true
 	switch {
 	case n.WindowEnd.Set:
@@ -66,7 +66,7 @@ func (d *deriver) windowAggregate(n *plan.WindowAggregate, s *plan.Properties, i
 	// The start is listed first, as the key that is most often wanted; only cumulating windows share one.
 	for bound := range 3 {
 		if bound > 0 || n.Windows.Kind != plan.Cumulate {
-			f.keys = append(f.keys, append(upTo(start), start+bound))
+			f.keys = append(f.keys, append(plan.FirstColumns(start), start+bound))
 		}
 	}
 	return f

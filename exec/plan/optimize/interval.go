@@ -43,7 +43,7 @@ func (o *optimizer) intervals(residual expr.Expr, left rel.Set) []plan.Interval 
 // Any join may get a range.
 func (d *deriver) expiry(n *plan.Join, s *plan.Properties) {
 	width := len(n.In[0].Columns())
-	intervals := d.intervals(n.Residual, rel.SetOf(upTo(width)...))
+	intervals := d.intervals(n.Residual, rel.SetOf(plan.FirstColumns(width)...))
 	for i := range intervals {
 		intervals[i].Right -= width
 	}

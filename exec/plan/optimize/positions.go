@@ -80,13 +80,5 @@ func columnsAt(columns []plan.Column, positions []int) []expr.Expr {
 // allColumns returns an expression for each of a node's columns, by position.
 func allColumns(n plan.Node) []expr.Expr {
 	columns := n.Columns()
-	return columnsAt(columns, upTo(len(columns)))
-}
-
-func upTo(n int) []int {
-	out := make([]int, n)
-	for i := range out {
-		out[i] = i
-	}
-	return out
+	return columnsAt(columns, plan.FirstColumns(len(columns)))
 }
